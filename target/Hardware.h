@@ -28,6 +28,9 @@ inline constexpr std::array localMemories = {Memory::Vec, Memory::Mat,  Memory::
 /// Local memories are addressed in blocks of this size, and a vector instruction works on eight at a time.
 inline constexpr int blockBytes = 32;
 inline constexpr int repeatBytes = 8 * blockBytes;
+/// The cube's matrices are stored in fractals of this many lines. Outside the accumulator a line is one block.
+inline constexpr int fractalLines = 16;
+inline constexpr int fractalBytes = fractalLines * blockBytes;
 /// The end of UB that pto-isa overwrites when an op needs scratch space and is given none.
 inline constexpr int hiddenScratchBytes = 8 << 10;
 /// The scalar unit reaches GM through a cache of its own, in lines of this size.
@@ -49,7 +52,7 @@ std::string_view shortName(Memory memory);
 /// The core that owns a local memory.
 inline Core coreOf(Memory memory) { return memory == Memory::Vec ? Core::Vector : Core::Cube; }
 
-/// Whether `core` has `pipe`.
+/// Whether `core` has `pipe` on some chip. `Target::hasPipe` answers for one.
 bool hasPipe(Core core, Pipe pipe);
 
 } // namespace sluice

@@ -18,6 +18,7 @@ constexpr Target a3 = {
     .name = "a3",
     .coreVersion = 220,
     .npuArch = 2201,
+    .ptoIsaPort = PtoIsaPort::A2A3,
     .residentBlocks = 24,
     .memories = {{
         /*Global=*/{},
@@ -44,6 +45,10 @@ constexpr Target a3 = {
     .hasDirectPaths = false,
     .hasSafeSlotPipes = true,
     .leftIsRowMajor = true,
+    .loadsGlobalToL0 = true,
+    .hasRectangleLoads = false,
+    .hasVectorRegisters = false,
+    .biasCopyUnit = 2 * blockBytes,
 };
 
 // The last 8 KiB of UB are for register spills and Ascend C. No table of event pairs is published, so we take A3's.
@@ -51,6 +56,7 @@ constexpr Target a5 = {
     .name = "a5",
     .coreVersion = 310,
     .npuArch = 3510,
+    .ptoIsaPort = PtoIsaPort::A5,
     .residentBlocks = 28,
     .memories = {{
         /*Global=*/{},
@@ -76,6 +82,10 @@ constexpr Target a5 = {
     .hasDirectPaths = true,
     .hasSafeSlotPipes = false,
     .leftIsRowMajor = false,
+    .loadsGlobalToL0 = false,
+    .hasRectangleLoads = true,
+    .hasVectorRegisters = true,
+    .biasCopyUnit = blockBytes,
 };
 
 } // namespace

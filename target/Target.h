@@ -22,12 +22,16 @@ struct MemorySpec {
   int64_t placement = blockBytes;
 };
 
+/// pto-isa has one implementation of the tile ops for A2 and A3, and another for A5. They differ in corners.
+enum class PtoIsaPort { A2A3, A5 };
+
 struct Target {
   /// The spelling of `--target` and `pto.target_arch`.
   std::string_view name;
   /// The vendor's names for the cores: the 220 of `dav-c220`, and the value of `__NPU_ARCH__`.
   int coreVersion;
   int npuArch;
+  PtoIsaPort ptoIsaPort;
   /// How many blocks the chip runs at once. Further blocks wait for a free core.
   int residentBlocks;
   std::array<MemorySpec, numMemories> memories;
@@ -61,6 +65,15 @@ struct Target {
   bool hasSafeSlotPipes;
   /// The order of the fractals in L0A.
   bool leftIsRowMajor;
+  /// Whether GM can be loaded straight into L0A and L0B.
+  bool loadsGlobalToL0;
+  /// Whether the loads to L0 move rectangles of fractals. Ascend C then has the V2 parameters of `LoadData`, and
+  /// imitates a part of the older ones with them.
+  bool hasRectangleLoads;
+  /// Whether the vector unit computes in registers, so that Ascend C's vector calls are loops in its library.
+  bool hasVectorRegisters;
+  /// The bytes that a copy into the bias table counts its length in.
+  int biasCopyUnit;
 
   int queueDepth(Core core, Pipe pipe) const { return queueDepths[static_cast<int>(core)][static_cast<int>(pipe)]; }
   bool hasPipe(Core core, Pipe pipe) const { return pipe == Pipe::All || queueDepth(core, pipe) != 0; }

@@ -44,8 +44,7 @@ static StringRef findHazard(TileOp op) {
 }
 
 LogicalResult sluice::refuseUnsafeForms(func::FuncOp entry) {
-  constexpr int a5Architecture = 3510;
-  if (getTarget(entry).npuArch != a5Architecture)
+  if (getTarget(entry).ptoIsaPort != PtoIsaPort::A5)
     return success();
   WalkResult result = entry.walk([](TileOp op) -> WalkResult {
     StringRef hazard = findHazard(op);

@@ -17,8 +17,6 @@ using namespace sluice::ascendc;
 
 namespace {
 
-constexpr int64_t fractalLines = 16, fractalBytes = 512;
-
 bool linesAreColumns(pto::TileType type) { return type.getFractalLayout() == pto::FractalLayout::ColMajor; }
 
 /// Extents in fractals.
@@ -71,7 +69,7 @@ public:
   void expand() {
     bool transposes = linesAreColumns(from.storage) != linesAreColumns(to.storage);
     builder.unlessEmpty({packing.lines, packing.depth}, [&] {
-      if (builder.isA5())
+      if (builder.target.hasRectangleLoads)
         loadRectangle(transposes);
       else if (!transposes || bytes == 2)
         loadFractals(transposes);
@@ -166,7 +164,7 @@ void multiply(Expander &builder, pto::TileOp op) {
   Packing packedLeft = getPacking(builder, a.root);
   // Whole fractals cost no more, and keep m from being 1, at which Mmad reads its left operand as a plain row.
   Int m = getPacking(builder, c.root).lines * fractalLines, n = getPacking(builder, b.root).lines * fractalLines;
-  if (builder.isA5() && typeOf(a.root).getCompact() != typeOf(c.root).getCompact() &&
+  if (!builder.target.leftIsRowMajor && typeOf(a.root).getCompact() != typeOf(c.root).getCompact() &&
       !(m.isKnown() && packedLeft.lines.is(m.most / fractalLines)))
     return builder.refuse("the left tile and the accumulator must both have compact=1, or neither");
   builder.unlessEmpty({left.rows, builder.getValid(inputs[1]).cols}, [&] {
@@ -253,8 +251,7 @@ void moveToL1(Expander &builder, pto::TileOp op) {
 
 void moveToBiasTable(Expander &builder, pto::TileOp op) {
   Grid source = builder.getGrid(op.getInputs()[0]);
-  int64_t unit = builder.isA5() ? blockBytes : 2 * blockBytes;
-  Int length = typeOf(op.getInputs()[0]).getCols() * source.elementBytes / unit;
+  Int length = typeOf(op.getInputs()[0]).getCols() * source.elementBytes / builder.target.biasCopyUnit;
   builder.call("data_copy_l0", {builder.getGrid(op.getDst()), source, Int(1), length, Int(0), Int(0)});
 }
 

@@ -76,7 +76,6 @@ public:
   explicit Expander(mlir::func::FuncOp entry);
 
   const Target &target;
-  bool isA5() const { return target.npuArch == 3510; }
 
   /// Why the op that is being expanded has no lowering, once that is known.
   std::optional<std::string> refusal;

@@ -16,7 +16,7 @@ void addRows(Stream &stream, int64_t rows, int64_t rowBytes, int64_t pitch) {
 
 void issueCopy(Instruction &call, Pipe pipe, Stream &src, Stream &dst, int64_t bytes) {
   call.issue(pipe, call.launch.costs.transferCycles(src.memory, dst.memory, bytes),
-             pipe == Pipe::V && !call.launch.target->needsVectorBarriers);
+             pipe == Pipe::V && !call.target.needsVectorBarriers);
 }
 
 /// Copies rows of `rowBytes` into longer ones, `left` bytes from their starts. The rest of `dst` stays as it is.
@@ -110,8 +110,8 @@ void copyBlocks(Instruction &call) {
                                       : !toBias;
   call.require(hasPath && (widens || src.type == dst.type), "has no such copy from ", shortName(src.memory), " to ",
                shortName(dst.memory));
-  call.require(!toBias || !call.isA5() || call["blockLen"] % 2 == 0, "needs an even blockLen for the bias table");
-  int64_t unit = toBias && !call.isA5() ? 2 * blockBytes : blockBytes, length = call["blockLen"] * unit;
+  int64_t unit = toBias ? call.target.biasCopyUnit : blockBytes, length = call["blockLen"] * unit;
+  call.require(!toBias || length % (2 * blockBytes) == 0, "needs an even blockLen for the bias table");
   addRows(src, call["blockCount"], length, length + call["srcGap"] * blockBytes);
   addRows(dst, call["blockCount"], length << widens, (length << widens) + call["dstGap"] * unit);
   Pipe pipe = src.memory == Global              ? Pipe::MTE2

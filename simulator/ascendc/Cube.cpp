@@ -7,14 +7,12 @@ namespace {
 
 using enum Memory;
 
-constexpr int64_t fractalBytes = 16 * blockBytes;
-
 /// A load's two ends. Only A2/A3 loads from GM into L0.
 struct Load {
   explicit Load(Instruction &call)
       : call(call), dst(call.open("dst", {Mat, Left, Right})), src(call.open("src", {Global, Mat})) {
-    call.require(src.memory == Mat ? dst.memory != Mat : dst.memory == Mat || !call.isA5(), "has no path from ",
-                 shortName(src.memory), " to ", shortName(dst.memory), " on this chip");
+    call.require(src.memory == Mat ? dst.memory != Mat : dst.memory == Mat || call.target.loadsGlobalToL0,
+                 "has no path from ", shortName(src.memory), " to ", shortName(dst.memory), " on this chip");
     call.require(dst.elementBytes() <= 4, "moves elements of at most 32 bits");
   }
 
@@ -45,7 +43,7 @@ void loadFractals(Instruction &call) {
   call.require(!call["ifTranspose"] || load.dst.elementBytes() == 2, "transposes only 16-bit elements");
   call.require(!call["addrMode"] || load.dst.memory == Mat, "walks backwards only from GM to L1");
   // A5 ignores the gap.
-  int64_t step = call.isA5() && load.dst.memory != Mat ? 1 : 1 + call["dstGap"];
+  int64_t step = call.target.hasRectangleLoads && load.dst.memory != Mat ? 1 : 1 + call["dstGap"];
   for (int64_t repeat = 0; repeat < call["repeatTimes"]; ++repeat) {
     load.src.add(load.sourceIndex(repeat) * fractalBytes, fractalBytes);
     load.dst.add(repeat * step * fractalBytes, fractalBytes);
@@ -59,8 +57,8 @@ void loadSquares(Instruction &call) {
   Load load(call);
   bool isV2 = call.find("srcFracGap");
   int64_t bytes = load.dst.elementBytes(), side = bytes == 1 ? 32 : 16;
-  call.require(!isV2 || call.isA5(), "has LoadData2dTransposeParamsV2, which only A5 takes");
-  call.require(!call.isA5() || load.dst.memory == Right, "transposes only into L0B on A5");
+  call.require(!isV2 || call.target.hasRectangleLoads, "has LoadData2dTransposeParamsV2, which only A5 takes");
+  call.require(!call.target.hasRectangleLoads || load.dst.memory == Right, "transposes only into L0B on A5");
   call.require(!isV2 || bytes != 4, "cannot be simulated on 32-bit elements, whose order the vendor does not document");
   int64_t unit = isV2 ? fractalBytes : side * side * bytes;
   int64_t srcStep = (1 + (isV2 ? call["srcFracGap"] : 0)) * fractalBytes,
@@ -74,7 +72,7 @@ void loadSquares(Instruction &call) {
 
 /// A rectangle of fractals. At both ends, those that are adjacent along M follow each other.
 void loadRectangle(Instruction &call) {
-  call.require(call.isA5(), "has LoadData2DParamsV2, which only A5 takes");
+  call.require(call.target.hasRectangleLoads, "has LoadData2DParamsV2, which only A5 takes");
   Load load(call);
   int64_t bytes = load.dst.elementBytes(), rows = call["mStep"] * 16, cols = call["kStep"] * blockBytes / bytes;
   bool transposes = call["ifTranspose"];
@@ -90,7 +88,7 @@ void loadRectangle(Instruction &call) {
 /// The convolution's load, with a filter of one element. It transposes a part of a matrix with `l1W` rows. In L0A the
 /// rows of the result are padded to 16 elements.
 void loadPart(Instruction &call) {
-  call.require(!call.isA5(), "cannot be simulated on A5, where it depends on SetLoadDataRepeat");
+  call.require(!call.target.hasRectangleLoads, "cannot be simulated on A5, where it depends on SetLoadDataRepeat");
   Load load(call);
   int64_t perBlock = blockBytes / load.dst.elementBytes(), firstRow = call["mStartPt"], firstCol = call["kStartPt"];
   int64_t rows = call["mExtension"], cols = call["kExtension"], strip = call["l1W"] * blockBytes;
@@ -152,7 +150,7 @@ void multiply(Instruction &call) {
   int64_t mBands = (m + 15) / 16, nBands = (n + 15) / 16, depth = (k * a.elementBytes() + blockBytes - 1) / blockBytes;
   if (m == 1)
     a.add(0, k * a.elementBytes());
-  else if (call.isA5())
+  else if (!call.target.leftIsRowMajor)
     a.addFractals(0, m, k, fractalBytes, mBands * fractalBytes);
   else
     a.addFractals(0, m, k, depth * fractalBytes, fractalBytes);
@@ -162,7 +160,7 @@ void multiply(Instruction &call) {
   call.issue(
       Pipe::M,
       call.launch.costs.cycles(product.cost, {.rows = m, .cols = n, .inner = k, .elementBytes = a.elementBytes()}),
-      !call.launch.target->needsMatmulBarrier(mBands * 16, nBands * 16));
+      !call.target.needsMatmulBarrier(mBands * 16, nBands * 16));
   call.read(a);
   call.read(b);
   bool accumulates = !bias && !call["cmatrixInitVal"];

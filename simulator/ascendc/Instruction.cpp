@@ -218,6 +218,7 @@ void Instruction::compute(const Opcode &opcode, ElementType from, Operand to, in
                           bool atomic) {
   Plan &plan = workspace().plan;
   plan.opcode = &opcode;
+  plan.target = &target;
   plan.roles = opcode.spec->roles;
   plan.inputs.assign(inputs, Tile{.type = from});
   plan.dst = to;

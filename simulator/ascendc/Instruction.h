@@ -90,10 +90,10 @@ public:
     core.report(FaultKind::Bounds, where, text(predicate...));
     core.stop();
   }
-  bool isA5() const { return launch.target->npuArch == 3510; }
 
   Processor &core;
   const Launch &launch;
+  const Target &target = *launch.target;
   const Where &where;
   Values &values;
 

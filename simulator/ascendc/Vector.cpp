@@ -137,8 +137,8 @@ void convert(Instruction &call) {
   ElementType from = std::get<Tile>(*call.find("src")).type, to = std::get<Tile>(*call.find("dst")).type;
   int64_t mode = call["roundMode"];
   bool isExact = isFloat(to) ? bytesOf(to) > bytesOf(from) : !isFloat(from);
-  bool takesNone =
-      (from == F32 && to == F16) || (!call.isA5() && (bytesOf(to) == 1 || (!isFloat(from) && from != I64)));
+  bool takesNone = (from == F32 && to == F16) ||
+                   (!call.target.hasVectorRegisters && (bytesOf(to) == 1 || (!isFloat(from) && from != I64)));
   call.require(from != I32 || to != F16, "cannot be simulated from i32 to f16, which depends on SetDeqScale");
   call.require(isExact        ? mode == none
                : mode == none ? takesNone
@@ -171,7 +171,8 @@ void spreadOverBlocks(Instruction &call) {
 void compare(Instruction &call) {
   static const std::vector<Opcode> byMode = withEach("tcmps", "cmpMode", {"eq", "ne", "lt", "le", "gt", "ge"});
   Stream &dst = call.open("dst", {Memory::Vec}), &src = call.open("src", {Memory::Vec});
-  call.require(isFloat(src.type) || (src.type == ElementType::I32 && (call["cmpMode"] == 0 || call.isA5())),
+  call.require(isFloat(src.type) ||
+                   (src.type == ElementType::I32 && (call["cmpMode"] == 0 || call.target.hasVectorRegisters)),
                "compares floats, or tests i32 for equality");
   int64_t repeats = call["count"] * src.elementBytes() / repeatBytes;
   src.add(0, repeats * repeatBytes);
@@ -335,7 +336,7 @@ void reduce(Instruction &call, Fold fold, Group group) {
         result.value = fold == Fold::Sum ? 0 : fold == Fold::Max ? -HUGE_VALF : HUGE_VALF;
       if (group == Group::Call)
         byRepeat.push_back(result);
-      else if (result.index >= 0 || call.isA5())
+      else if (result.index >= 0 || call.target.hasVectorRegisters)
         store((repeat * call["dstRepStride"] * groups + each) * resultBytes, result);
     }
   }

@@ -161,6 +161,7 @@ void Processor::copyToOtherCore(const Opcode &opcode, std::span<const Operand *c
 void Processor::executeOnce(const Opcode &opcode, std::span<const Operand *const> operands, const Where &where) {
   Plan &plan = machine.plan;
   plan.opcode = &opcode;
+  plan.target = machine.launch.target;
   plan.inputs.clear();
   for (const Operand *input : operands.first(operands.size() - 1))
     plan.inputs.push_back(*input);

@@ -5,6 +5,7 @@
 
 #include "simulator/machine/Matrix.h"
 #include "target/Costs.h"
+#include "target/Target.h"
 
 namespace sluice::sim {
 
@@ -29,6 +30,7 @@ inline constexpr size_t maxInputs = 6;
 /// One execution of a tile op, as it is about to be carried out.
 struct Plan {
   const Opcode *opcode = nullptr;
+  const Target *target = nullptr;
   std::vector<Operand> inputs;
   Operand dst;
   /// See `TileOpSpec::roles`.
