@@ -1,0 +1,152 @@
+"""Small changes to a text. Most keep its syntax, so that they get past the parser to the verifiers and the passes."""
+
+import re
+
+EDGES = [0, 1, 2, 3, 7, 8, 15, 16, 17, 31, 32, 33, 63, 64, 255, 256, 1024, 4095, 4096, 65535, 65536, 10**6]
+EXTREMES = [-1, -2, -16, -(2**31), -(2**63), 1 - 2**63, 2**24, 2**30, 2**31 - 1, 2**31, 2**32, 2**40, 2**62, 2**63 - 1]
+NUMBER = r"(?:(?<![\w%.#!@-])-?|(?<=[\d?]x))\d+"
+#: A word of a family may stand for any other.
+FAMILIES = [
+    "f16 bf16 f32 f64 i1 i4 i8 i16 i32 i64 i128 ui8 ui16 ui32 si32 index f8E4M3FN",
+    "vec mat left right acc bias scaling gm",
+    "row_major col_major none_box",
+    "Produce Consume",
+    "cube vector",
+    "rows cols",
+    "true false",
+    "PIPE_S PIPE_V PIPE_M PIPE_MTE1 PIPE_MTE2 PIPE_MTE3 PIPE_FIX PIPE_ALL",
+    "EVENT_ID0 EVENT_ID1 EVENT_ID7",
+    "addi subi muli divui divsi remui remsi ceildivsi ceildivui floordivsi shli shrui shrsi minsi maxui andi xori",
+    "eq ne slt sle sgt uge ult",
+]
+#: Patterns, of which a match may stand for any other in the same text or in another.
+PARTS = [
+    r"%[\w.#]+",
+    r"@\w+",
+    r"!\w+\b(?!\.)",
+    r"![\w.]+<[^<>\n]*>",
+    r"\b(?:pto|objectfifo|arith|scf|ascendc)\.[\w.]+(?= )",
+    r"\{[^{}\n]*\}",
+    r"\[[^\[\]\n]*\]",
+    r"\([^()\n]*\)",
+    r"[\w.]+ ?= ?[^,{}<>\n]+(?=[,}>])",
+    r'"[^"\n]*"',
+    r"\w+|\S",
+]
+ATTRIBUTE_VALUES = [
+    '"text"',
+    "unit",
+    "-1",
+    "1.5",
+    "true",
+    "[]",
+    "[1]",
+    "{}",
+    "i32",
+    "@missing",
+    "array<i32>",
+    "1 : i128",
+]
+
+
+def number(rng):
+    return rng.choice(rng.choice([EDGES, EXTREMES]))
+
+
+def _replace(rng, text, pattern, change):
+    matches = list(re.finditer(pattern, text))
+    if not matches:
+        return text
+    match = rng.choice(matches)
+    return text[: match.start()] + str(change(match[0])) + text[match.end() :]
+
+
+def _one_number(rng, text, other):
+    return _replace(rng, text, NUMBER, lambda old: rng.choice([number(rng), number(rng), int(old) + 1, int(old) * 2]))
+
+
+def _every_use_of_a_number(rng, text, other):
+    old, new = rng.choice(re.findall(NUMBER, text) or ["0"]), rng.choice([number(rng), number(rng), "?"])
+    return re.sub(NUMBER, lambda match: str(new) if match[0] == old else match[0], text)
+
+
+def _word_of_a_family(rng, text, other):
+    words = rng.choice(FAMILIES).split()
+    before, new = r"(?:\b|(?<=[\d?]x))", rng.choice(words)
+    pattern = before + rf"(?:{'|'.join(words)})\b"
+    if rng.random() < 0.6:
+        return _replace(rng, text, pattern, lambda _: new)
+    return re.sub(before + rng.choice(re.findall(pattern, text) or words) + r"\b", new, text)
+
+
+def _similar_part(rng, text, other):
+    pattern = rng.choice(PARTS)
+    choices = re.findall(pattern, rng.choice([text, text, other])) or [""]
+    return _replace(rng, text, pattern, lambda old: rng.choice([*rng.choices(choices, k=6), "", f"{old}, {old}"]))
+
+
+def _operand(rng, text, other):
+    """Takes one whose name looks alike, which is likely to have the same type."""
+    names = re.findall(r"%\w+", text)
+    return _replace(
+        rng, text, r"%\w+\b(?! =|:)", lambda old: rng.choice([name for name in names if name[:2] == old[:2]])
+    )
+
+
+def _attribute(rng, text, other):
+    name = rng.choice(re.findall(r"[{,] ?([\w.]+)(?= =|[,}])", text + other) or ["pto.entry"])
+    entry = f"{name} = {rng.choice([number(rng), rng.choice(ATTRIBUTE_VALUES)])}"
+    if rng.random() < 0.5:
+        return _replace(rng, text, r"\{[^{}\n]+\}", lambda _: f"{{{entry}}}")
+    return _replace(rng, text, r"(?m)(?<=[})])$|(?<=alloc_tile)|(?= : !)", lambda _: f" {{{entry}}}")
+
+
+def _statement(rng, lines):
+    """The range of a line, with the region that it opens."""
+    start = end = rng.randrange(len(lines))
+    depth = 0
+    while end < len(lines) and (end == start or depth > 0):
+        depth += lines[end].count("{") - lines[end].count("}")
+        end += 1
+    return slice(start, end)
+
+
+def _statements(rng, text, other):
+    lines = text.split("\n")
+    place = _statement(rng, lines)
+    taken = lines[place]
+    match rng.choice(["delete", "repeat", "move", "copy", "unwrap", "loop", "branch"]):
+        case "delete":
+            del lines[place]
+        case "repeat":
+            lines[place] = taken * rng.choice([2, 2, 3, 20])
+        case "move" | "copy" as action:
+            if action == "move":
+                del lines[place]
+            to = max(0, place.start + round(rng.gauss(0, 8)))
+            lines[to:to] = taken
+        case "unwrap":
+            lines[place] = taken[1:-1]
+        case "loop":
+            bounds = [f"%{name} = arith.constant {rng.choice([1, number(rng)])} : index" for name in ("lo", "hi", "by")]
+            lines[place] = [*bounds, "scf.for %trip = %lo to %hi step %by {", *taken, "}"]
+        case "branch":
+            lines[place] = [f"%is = arith.constant {rng.choice(['true', 'false'])}", "scf.if %is {", *taken, "}"]
+    return "\n".join(lines)
+
+
+def damage_text(rng, text, other):
+    """`other` is a text of the same kind, from which parts may be taken."""
+    changes = [_one_number, _every_use_of_a_number, _word_of_a_family, _similar_part, _operand, _attribute, _statements]
+    for change in rng.choices(changes, [4, 2, 3, 3, 2, 2, 4], k=rng.choice([1, 1, 1, 2, 2, 4])):
+        text = change(rng, text, other)
+    return text
+
+
+def damage_bytes(rng, data):
+    data = bytearray(data)
+    for _ in range(rng.choice([1, 1, 2, 5])):
+        at = rng.randrange(len(data) + 1)
+        new = rng.choice([b"", rng.randbytes(1), b"\xff" * 4, b"\0", bytes([rng.choice(b"\"'\\(){}[]<>#R;,\n")])])
+        data[at : at + rng.choice([0, 1, 1, 1, 4, len(data)])] = new
+    return bytes(data)
