@@ -75,6 +75,7 @@ public:
     if (!opcode)
       return error() << "cannot be simulated";
     call.opcode = std::move(*opcode);
+    call.opcode.unitFlag = unitFlag;
     return success();
   }
 
@@ -88,6 +89,7 @@ private:
     if (const Enumerator *enumerator = argument.kind == SLUICE_OPTION ? findEnumerator(argument.integer) : nullptr) {
       state.addAttributes(
           cast<DictionaryAttr>(parseAttribute(("{" + enumerator->attribute + "}").str(), context())).getValue());
+      unitFlag = std::max(unitFlag, enumerator->unitFlag);
       return success();
     }
     const auto *option = llvm::find_if(numberOptions, [&](const NumberOption &each) { return each.op == name; });
@@ -181,6 +183,7 @@ private:
   ArrayRef<sluice_operand> arguments;
   OperationState state;
   const pto::TileOpInfo &info;
+  sim::UnitFlag unitFlag = sim::UnitFlag::Off;
 };
 
 } // namespace

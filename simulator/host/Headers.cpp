@@ -60,15 +60,25 @@ constexpr Enumerator enumerators[] = {
     {"SqrtAlgorithm", "DEFAULT", ""},
     {"SqrtAlgorithm", "HIGH_PRECISION", ""},
     {"AccPhase", "Unspecified", ""},
+    {"AccPhase", "Unknown", ""},
+    {"AccPhase", "Partial", "", sim::UnitFlag::Waits},
+    {"AccPhase", "Final", "", sim::UnitFlag::Flips},
     {"STPhase", "Unspecified", ""},
+    {"STPhase", "Partial", "", sim::UnitFlag::Waits},
+    {"STPhase", "Final", "", sim::UnitFlag::Flips},
 };
 
 /// Far from pto-isa's own values, so that a number cast to one of these types is refused.
 constexpr int64_t firstEnumerator = 1000;
 
 /// Kernels include these too, for things that pto-inst.hpp has.
-constexpr StringLiteral aliases[] = {"acl/acl.h", "pto/common/constants.hpp", "pto/common/pto_tile.hpp",
-                                     "pto/common/type.hpp"};
+constexpr StringLiteral aliases[] = {"acl/acl.h",
+                                     "pto/common/constants.hpp",
+                                     "pto/common/pto_tile.hpp",
+                                     "pto/common/type.hpp",
+                                     "pto/common/memory.hpp",
+                                     "pto/npu/kernels/Pto_prefetch.hpp",
+                                     "pto/npu/a2a3/custom/TSyncCVID.hpp"};
 
 std::string declareEnums() {
   std::string text = "#pragma once\nenum pipe_t {";

@@ -4,6 +4,7 @@
 #define SLUICE_SIMULATOR_HOST_HEADERS_H
 
 #include "dialects/PTO/Ops.h"
+#include "simulator/machine/TileOps.h"
 
 namespace sluice::host {
 
@@ -18,6 +19,7 @@ struct Enumerator {
   llvm::StringLiteral type, name;
   /// The op's attribute, as in IR. Empty for what the op does anyway.
   llvm::StringLiteral attribute;
+  sim::UnitFlag unitFlag = sim::UnitFlag::Off;
 };
 
 /// The enumerator that has `value` in our headers, where no two have the same. Null if there is none.

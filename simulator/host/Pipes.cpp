@@ -14,6 +14,7 @@ void CompiledProgram::openPipe(Thread &thread, const sluice_pipe &given, const s
     thread.core.stop();
   }
   sim::SlotPipe::Options options = {given.flag, given.directions, given.slot_bytes, given.slots, given.local_slots};
+  options.unitFlag = given.uses_unit_flag ? sim::UnitFlag::Flips : sim::UnitFlag::Off;
   auto [buffer, offset] = resolve(given.ring);
   if (!buffer || offset < 0) {
     thread.core.report(sim::FaultKind::Bounds, where, "has a ring whose pointer is null, or lies in no argument");

@@ -188,8 +188,10 @@ void Processor::executeOnce(const Opcode &opcode, std::span<const Operand *const
     report(FaultKind::Bounds, where, std::exchange(plan.problem, {}));
   if (opcode.spec->usesScalarEvents)
     checkScalarEvents(where);
-  if (plan.rows == 0 || plan.cols == 0)
-    return issue(plan.pipe, 0, where);
+  if (plan.rows == 0 || plan.cols == 0) {
+    issue(plan.pipe, 0, where);
+    return;
+  }
 
   Region &result = machine.dstRegion;
   locate(result, plan.dst, plan.rows, plan.cols, where);
@@ -221,7 +223,12 @@ void Processor::executeOnce(const Opcode &opcode, std::span<const Operand *const
   bool followsItsPipe = plan.pipe == Pipe::M
                             ? !target.needsMatmulBarrier(wholeFractals(plan.rows), wholeFractals(plan.cols))
                             : plan.pipe == Pipe::V && !target.needsVectorBarriers;
-  issue(plan.pipe, machine.launch.costs.cycles(plan.cost, work), where, followsItsPipe);
+  int64_t cycles = machine.launch.costs.cycles(plan.cost, work);
+  if (opcode.unitFlag == UnitFlag::Off || (work.from != Memory::Acc && work.to != Memory::Acc))
+    issue(plan.pipe, cycles, where, followsItsPipe);
+  else
+    issueWithUnitFlag(plan.pipe, cycles, where, followsItsPipe, plan.pipe == Pipe::M ? result : machine.inputRegions[0],
+                      opcode.unitFlag == UnitFlag::Flips);
   for (size_t i = 0; i + plan.atomic < plan.inputs.size(); ++i)
     if (Region &region = machine.inputRegions[i]; region.storage)
       touch(*region.storage, region.ranges, destroys(plan, i) ? Mode::Write : Mode::Read, region.name);

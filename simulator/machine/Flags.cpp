@@ -281,6 +281,7 @@ void Processor::reportOverflows() {
 }
 
 void Processor::reportLeftovers() {
+  reportFullUnits();
   for (auto &[key, bit] : events)
     if (auto [from, to, event] = key; !bit.sets.empty())
       report(FaultKind::Flag, bit.sets.back().where,

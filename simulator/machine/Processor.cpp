@@ -118,18 +118,20 @@ int64_t Processor::schedule(Pipe pipe, Span::Kind kind, int64_t cycles, const Wh
     load.work[where.site] += cycles;
   }
   if (machine.launch.recordsSpans)
-    record({kind, id, pipe, reached, end, where});
+    record({kind, id, pipe, kind == Span::Kind::Work ? start : reached, end, where});
   queue.freeAt = oldestEnd = end;
   if (runsOn(pipe) == Pipe::S)
     issueTime = end;
   return end;
 }
 
-void Processor::issue(Pipe pipe, int64_t cycles, const Where &where, bool followsItsPipe) {
-  schedule(pipe, Span::Kind::Work, cycles, where);
+int64_t Processor::issue(Pipe pipe, int64_t cycles, const Where &where, bool followsItsPipe, int64_t notBefore) {
+  int64_t end = schedule(pipe, Span::Kind::Work, cycles, where, notBefore);
   current.stamp = tick(runsOn(pipe));
   current.where = where;
   currentFollowsItsPipe = followsItsPipe || runsOn(pipe) == Pipe::S;
+  currentFollowsInL0C = 0;
+  return end;
 }
 
 Token Processor::release(Pipe pipe, const Where &where) {

@@ -65,8 +65,9 @@ public:
   // The parts of `execute`, for instructions that work on bytes
   //===--------------------------------------------------------------------===//
 
-  /// Puts an instruction on a pipe. `followsItsPipe` says that the hardware orders it after the pipe's earlier ones.
-  void issue(Pipe pipe, int64_t cycles, const Where &where, bool followsItsPipe = false);
+  /// Puts an instruction on a pipe, and returns its end. `followsItsPipe` says that the hardware orders it after the
+  /// pipe's earlier ones.
+  int64_t issue(Pipe pipe, int64_t cycles, const Where &where, bool followsItsPipe = false, int64_t notBefore = 0);
   /// How many instructions, sets and barriers `pipe` has been given.
   uint32_t countIssued(Pipe pipe) { return state(pipe).ticks; }
   /// Checks and records an access by the instruction last issued. `name` is that of the tile, if there is one.
@@ -164,6 +165,14 @@ private:
     std::array<std::array<Lane, vectorCoresPerBlock>, 4> lanes;
   };
 
+  /// The unit flag of one piece of L0C, with the time, the tick and the site of the op that last changed it.
+  struct Unit {
+    bool isFull = false;
+    int64_t flippedAt = 0;
+    uint32_t flippedBy = 0;
+    Where where;
+  };
+
   // Processor.cpp
   PipeState &state(Pipe pipe) { return pipes[static_cast<int>(pipe)]; }
   /// In a sequential launch everything runs on the scalar pipe.
@@ -193,6 +202,11 @@ private:
   void reportOverflows();
   void reportLeftovers();
 
+  // UnitFlags.cpp
+  void issueWithUnitFlag(Pipe pipe, int64_t cycles, const Where &where, bool followsItsPipe, const Region &accumulator,
+                         bool flips);
+  void reportFullUnits();
+
   // Races.cpp
   void reportRace(const Storage &storage, ByteRange bytes, const Access &earlier, const Access &later);
 
@@ -214,6 +228,7 @@ private:
   std::array<std::unique_ptr<Storage>, numMemories> memories;
   std::map<std::tuple<Pipe, Pipe, int64_t>, Event> events;
   std::map<int, Flag> flags;
+  std::vector<Unit> units;
 
   int64_t issueTime;
   /// The site that last held the scalar unit: a wait, or an op that found its queue full.
@@ -228,6 +243,8 @@ private:
   /// The instruction last issued.
   Access current;
   bool currentFollowsItsPipe = false;
+  /// The tick of the matrix unit or of FIX that the unit flag has made it follow. That orders only the bytes of L0C.
+  uint32_t currentFollowsInL0C = 0;
 
   Fiber fiber;
   const Obstacle *obstacle = nullptr;

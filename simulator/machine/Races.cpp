@@ -61,7 +61,8 @@ void Processor::touch(Storage &storage, std::span<const ByteRange> ranges, Mode 
   auto isOrdered = [&](const Access &earlier) {
     bool samePipe = earlier.stamp.block == access.stamp.block && earlier.stamp.counter == access.stamp.counter;
     return clock.knows(earlier.stamp, id.block) ||
-           (samePipe && (currentFollowsItsPipe || earlier.stamp == access.stamp));
+           (samePipe ? currentFollowsItsPipe || earlier.stamp == access.stamp
+                     : storage.memory == Memory::Acc && earlier.stamp.tick <= currentFollowsInL0C);
   };
 
   // The first unordered access, and the span of the bytes that it shares with this one.

@@ -58,7 +58,9 @@ View SlotPipe::getPart(const Tile &tile, int64_t number, bool fills, SlotSplit s
 }
 
 void SlotPipe::push(const Tile &tile, SlotSplit split, const Where &where) {
-  static const Opcode store = *findOpcode("tstore");
+  static const Opcode plainStore = *findOpcode("tstore");
+  Opcode store = plainStore;
+  store.unitFlag = options.unitFlag;
   awaitRoom(where);
   transfer(core, store, tile, getPart(tile, pushed++, /*fills=*/true, split), where);
   push(where);

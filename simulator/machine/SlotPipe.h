@@ -21,6 +21,8 @@ public:
     int64_t slotBytes;
     int slots;
     int localSlots;
+    /// That of the store with which a tile is pushed.
+    UnitFlag unitFlag = UnitFlag::Off;
 
     bool isTwoWay() const { return directions == 3; }
     /// The elements from `start` that hold all the slots.

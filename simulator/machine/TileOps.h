@@ -11,12 +11,16 @@ namespace sluice::sim {
 
 struct TileOpSpec;
 
+/// What an op on L0C does with the unit flags: nothing, wait for them, or wait and then change them.
+enum class UnitFlag : uint8_t { Off, Waits, Flips };
+
 /// A tile op with its options: all of it that is the same in every execution.
 struct Opcode {
   const TileOpSpec *spec = nullptr;
   OpCost cost = {};
   /// The op's attributes by their PTO names. A value is an enum's spelling, such as "RINT", or a decimal number.
   std::vector<std::pair<std::string, std::string>> options = {};
+  UnitFlag unitFlag = UnitFlag::Off;
 
   /// Empty if the option was left out.
   std::string_view option(std::string_view name) const;

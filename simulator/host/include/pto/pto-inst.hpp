@@ -77,6 +77,14 @@ inline uint16_t getFFTSMsg(uint16_t mode, uint16_t flag, uint16_t base = 1) {
   return (base & 15) | (mode & 3) << 4 | (flag & 15) << 8;
 }
 
+/// A launch of more blocks than this may index its rings by core. Here each block can keep its own.
+inline constexpr int kCvMaxCores = 25;
+inline int TSYNC_CVID(int block, uint8_t *) { return block; }
+
+/// For host code, which is not run.
+template <bool UsesSdma = true, int Cores = -1>
+void PTO_PREFETCH(void *, uint64_t, aclrtStream) {}
+
 } // namespace pto
 
 #include <sluice/pipes.hpp>

@@ -64,6 +64,7 @@ struct sluice_pipe {
   int32_t slots, local_slots;
   uint64_t ring;
   int64_t in_ub, in_l1;
+  int32_t uses_unit_flag;
 };
 
 enum sluice_pipe_op { SLUICE_OPEN, SLUICE_CLOSE, SLUICE_ALLOCATE, SLUICE_PUSH, SLUICE_POP, SLUICE_FREE };

@@ -218,4 +218,8 @@ inline void dsb(mem_dsb_t memory, SLUICE_HERE) {
     sluice_host::machine->sync(place, SLUICE_FINISH_WRITE_BACKS, PIPE_S, PIPE_S, 0);
 }
 
+/// Kernels read this counter to profile themselves. The timeline does that here.
+inline uint64_t get_sys_cnt() { return 0; }
+
 using aclrtStream = void *;
+using aclFloat16 = uint16_t;

@@ -22,7 +22,8 @@ public:
   };
 
   TPipe(void *ring, uint32_t inUb, uint32_t inL1, SLUICE_HERE)
-      : state{Flag, Directions, SlotBytes, Slots, LocalSlots, reinterpret_cast<uint64_t>(ring), inUb, inL1},
+      : state{Flag, Directions, SlotBytes,   Slots, LocalSlots, reinterpret_cast<uint64_t>(ring),
+              inUb, inL1,       UsesUnitFlag},
         made(place) {
     sluice_host::mark(sluice_host::usesSignals);
     sluice_host::machine->pipe_op(place, SLUICE_OPEN, &state, 0, nullptr);
