@@ -5,6 +5,7 @@
 #include "passes/CompleteOps/Pass.h"
 #include "passes/CompleteOps/Rebinding.h"
 #include "passes/Utils/IndexBuilder.h"
+#include "passes/Utils/OpKinds.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 
@@ -92,7 +93,9 @@ void complete(TileOp op, bool endOfUbIsTaken) {
 
 struct CompleteOps : sluice::impl::CompleteOpsBase<CompleteOps> {
   void runOnOperation() override {
-    WalkResult calls = getOperation().walk([](Operation *op) -> WalkResult {
+    OpKinds kinds;
+    WalkResult calls = getOperation().walk([&](Operation *op) -> WalkResult {
+      kinds.add(op);
       if (op->getName().getDialectNamespace() != "ascendc")
         return success();
       return op->emitOpError("is lowered already; run it --as-written, or print it with sluice-translate");
@@ -100,10 +103,14 @@ struct CompleteOps : sluice::impl::CompleteOpsBase<CompleteOps> {
     if (calls.wasInterrupted())
       return signalPassFailure();
     for (Operation *section : getSections(getEntry(getOperation()))) {
-      if (failed(resolveRebindings(section)))
+      if (kinds.hasAny<AssignOp, SetValidShapeOp>() && failed(resolveRebindings(section)))
         return signalPassFailure();
-      bool endOfUbIsTaken = mayUseEndOfUb(section);
-      section->walk([&](TileOp op) { complete(op, endOfUbIsTaken); });
+      std::optional<bool> endOfUbIsTaken;
+      section->walk([&](TileOp op) {
+        if (!endOfUbIsTaken && usesHiddenScratch(op))
+          endOfUbIsTaken = mayUseEndOfUb(section);
+        complete(op, endOfUbIsTaken.value_or(false));
+      });
     }
   }
 };

@@ -45,10 +45,9 @@ public:
     SmallVector<Operation *> carriers;
     SmallVector<std::pair<Value, Value>> flows;
     function.walk<WalkOrder::PreOrder>([&](Operation *op) {
-      if (!passesValuesOn(op))
+      if (!carriesHandles(op))
         return;
-      if (llvm::any_of(op->getOperandTypes(), isTileOrView) || llvm::any_of(op->getResultTypes(), isTileOrView))
-        carriers.push_back(op);
+      carriers.push_back(op);
       forEachFlow(op, [&](Value from, Value to) {
         if (isTileOrView(to.getType()))
           flows.emplace_back(from, to);
@@ -352,6 +351,11 @@ void sluice::forEachFlow(Operation *op, function_ref<void(Value, Value)> visit) 
         flow(loop.getYieldOp().getOperands(), loop.getBeforeArguments());
         flow(loop.getConditionOp().getArgs(), loop.getAfterArguments(), loop.getResults());
       });
+}
+
+bool sluice::carriesHandles(Operation *op) {
+  return passesValuesOn(op) &&
+         (llvm::any_of(op->getOperandTypes(), isTileOrView) || llvm::any_of(op->getResultTypes(), isTileOrView));
 }
 
 LogicalResult sluice::flattenHandles(func::FuncOp function) { return Flattener(function).run(); }

@@ -82,11 +82,8 @@ func::FuncOp outline(func::FuncOp entry, Core core) {
     else if (!owner && !isa<cf::AssertOp, func::CallOp>(op))
       builder.clone(op, values);
   }
-  function.walk([&](Operation *op) {
-    for (OpOperand &operand : op->getOpOperands())
-      if (Value copy = values.lookupOrNull(operand.get()))
-        operand.set(copy);
-  });
+  for (auto [shared, copy] : values.getValueMap())
+    Value(shared).replaceUsesWithIf(copy, [&](OpOperand &use) { return function->isAncestor(use.getOwner()); });
   eraseUnusedValues(function);
 
   llvm::BitVector unused;
@@ -118,7 +115,14 @@ FailureOr<OutlinedKernel> sluice::prepareForEmission(ModuleOp module) {
   func::FuncOp entry = kernel.entry = pto::getEntry(module);
   if (!entry || entry.isExternal() || entry.getNumResults())
     return module.emitError("needs a pto.entry function with a body and no results");
-  if (entry.getBody().walk([&](Operation *op) -> WalkResult { return checkLowered(op, entry); }).wasInterrupted())
+  bool hasHandles = false, hasNestedWindows = false;
+  WalkResult checked = entry.getBody().walk([&](Operation *op) -> WalkResult {
+    kernel.kinds.add(op);
+    hasHandles |= carriesHandles(op);
+    hasNestedWindows |= isa<pto::PartitionViewOp>(op) && isa<pto::PartitionViewType>(op->getOperand(0).getType());
+    return checkLowered(op, entry);
+  });
+  if (checked.wasInterrupted())
     return failure();
   for (BlockArgument argument : entry.getArguments()) {
     if (!argument.getType().isIntOrIndexOrFloat() && !isa<pto::PtrType>(argument.getType()))
@@ -126,13 +130,20 @@ FailureOr<OutlinedKernel> sluice::prepareForEmission(ModuleOp module) {
     if (llvm::any_of(argument.getUsers(), llvm::IsaPred<pto::SetFftsOp>))
       entry.setArgAttr(argument.getArgNumber(), pto::fftsAttrName, UnitAttr::get(module.getContext()));
   }
-  if (failed(flattenHandles(entry)))
+  if (hasHandles) {
+    if (failed(flattenHandles(entry)))
+      return failure();
+    entry.walk([&](Operation *op) { kernel.kinds.add(op); });
+  }
+  if (hasNestedWindows)
+    entry.walk(skipOuterWindow);
+  bool hasCube = kernel.kinds.hasAny<pto::CubeSectionOp>() || pto::getDeclaredCore(entry) == Core::Cube;
+  if ((hasCube && failed(requireShortStrides(entry))) || failed(refuseUnsafeForms(entry)))
     return failure();
-  entry.walk(skipOuterWindow);
-  if (failed(requireShortStrides(entry)) || failed(refuseUnsafeForms(entry)))
-    return failure();
-  entry.walk([](pto::SubviewOp window) { stateValidExtents(window); });
-  splitPitchedMoves(entry);
+  if (kernel.kinds.hasAny<pto::SubviewOp>()) {
+    entry.walk([](pto::SubviewOp window) { stateValidExtents(window); });
+    splitPitchedMoves(entry);
+  }
 
   for (Core core : {Core::Cube, Core::Vector})
     if (pto::getDeclaredCore(entry) == core ||

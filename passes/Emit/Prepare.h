@@ -4,6 +4,7 @@
 #define SLUICE_PASSES_EMIT_PREPARE_H
 
 #include "dialects/PTO/Kernel.h"
+#include "passes/Utils/OpKinds.h"
 
 namespace sluice {
 
@@ -15,6 +16,8 @@ struct OutlinedKernel {
   llvm::SmallVector<mlir::func::FuncOp, 2> cores;
   /// The author's alias of each type that has one.
   llvm::DenseMap<mlir::Type, llvm::StringRef> typeNames;
+  /// Of the pto ops in `cores`. It may have more.
+  OpKinds kinds;
 };
 
 /// Checks that `module` is lowered, flattens its handles, splits its pitched moves and outlines its cores.
@@ -22,6 +25,9 @@ mlir::FailureOr<OutlinedKernel> prepareForEmission(mlir::ModuleOp module);
 
 /// Calls `visit` for each value that `op` passes on unchanged, with a result or block argument that receives it.
 void forEachFlow(mlir::Operation *op, llvm::function_ref<void(mlir::Value from, mlir::Value to)> visit);
+
+/// Whether `op` is a select, or part of a loop or a branch, through which a tile or a view flows.
+bool carriesHandles(mlir::Operation *op);
 
 /// Where a tile or view flows through a loop, a branch or a select, passes the scalars that describe it instead. After
 /// this each has a defining op, so its pitch, strides and layout can be part of a C++ type.

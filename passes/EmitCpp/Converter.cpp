@@ -27,7 +27,15 @@ Type CodeBuilder::convertType(Type type) {
 }
 
 Value CodeBuilder::literal(const Twine &text, Type type) {
-  return create<emitc::LiteralOp>(type ? type : opaque("auto"), text.str());
+  SmallString<64> buffer;
+  StringRef spelled = text.toStringRef(buffer);
+  Value &known = literals[type][spelled];
+  if (!known) {
+    InsertionGuard guard(*this);
+    setInsertionPointToStart(functionBody);
+    known = create<emitc::LiteralOp>(type ? type : opaque("auto"), spelled);
+  }
+  return known;
 }
 
 Value CodeBuilder::integer(int64_t value, Type type) {
@@ -92,7 +100,9 @@ void CodeBuilder::when(Value condition, function_ref<void()> body) {
 emitc::FuncOp CodeBuilder::function(const Twine &name, StringRef specifiers, Type result) {
   auto function = create<emitc::FuncOp>(name.str(), getFunctionType({}, result ? TypeRange(result) : TypeRange()));
   function.setSpecifiersAttr(getStrArrayAttr({specifiers}));
-  setInsertionPointToStart(function.addEntryBlock());
+  setInsertionPointToStart(functionBody = function.addEntryBlock());
+  literals.clear();
+  plainInts.clear();
   return function;
 }
 

@@ -46,6 +46,9 @@ public:
   mlir::Value addParameter(mlir::emitc::FuncOp function, mlir::Type type, mlir::Location loc);
 
 private:
+  mlir::Block *functionBody = nullptr;
+  /// By type and text. They stand at the start of `functionBody`, since most are used many times.
+  llvm::DenseMap<mlir::Type, llvm::StringMap<mlir::Value>> literals;
   /// Values whose text C++ reads as an `int`, whatever their type.
   llvm::DenseSet<mlir::Value> plainInts;
 };

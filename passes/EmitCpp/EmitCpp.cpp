@@ -25,10 +25,9 @@ std::string getCoreName(const OutlinedKernel &kernel, func::FuncOp core) {
 }
 
 std::optional<Core> getOnlyKind(const OutlinedKernel &kernel) {
-  func::FuncOp first = kernel.cores.front();
-  bool hasTwoVectorCores = pto::getDeclaredCore(first) == Core::Vector &&
-                           first.walk([](pto::GetSubblockIdxOp) { return WalkResult::interrupt(); }).wasInterrupted();
-  return kernel.cores.size() > 1 || hasTwoVectorCores ? std::nullopt : pto::getDeclaredCore(first);
+  std::optional<Core> kind = pto::getDeclaredCore(kernel.cores.front());
+  bool hasTwoVectorCores = kind == Core::Vector && kernel.kinds.hasAny<pto::GetSubblockIdxOp>();
+  return kernel.cores.size() > 1 || hasTwoVectorCores ? std::nullopt : kind;
 }
 
 std::string beginPtoIsaFile(cpp::CodeBuilder &builder, const OutlinedKernel &kernel, std::optional<Core> onlyKind) {
@@ -98,5 +97,7 @@ LogicalResult sluice::emitCpp(ModuleOp module, raw_ostream &output, raw_ostream 
   cpp::printCpp(*converted, output);
   if (header)
     cpp::printLauncherHeader(*converted, *header);
+  // Erasing it takes a tenth of the whole compilation, which a caller that is about to exit can save.
+  module.push_back(converted.release());
   return success();
 }

@@ -198,8 +198,8 @@ private:
   void saveReaders(Operation *op) {
     op->walk([&](emitc::AssignOp assignment) {
       for (Value reader : std::exchange(readers[assignment.getVar()], {}))
-        if (expressions[reader].pendingUses)
-          save(reader, std::string(expressions[reader].text));
+        if (auto found = expressions.find(reader); found != expressions.end() && found->second.pendingUses)
+          save(reader, std::string(found->second.text));
     });
   }
 
@@ -209,6 +209,11 @@ private:
     printBlock(block);
     indent -= 2;
     startsParagraph = false;
+    // This keeps the table small enough for the cache.
+    if (!isa<emitc::FuncOp>(block.getParentOp()))
+      for (Operation &op : block)
+        if (op.getNumResults())
+          expressions.erase(op.getResult(0));
   }
 
   void printFunction(emitc::FuncOp function) {

@@ -421,7 +421,9 @@ private:
 } // namespace
 
 LogicalResult cpp::convertCore(CodeBuilder &builder, const OutlinedKernel &kernel, func::FuncOp core, StringRef name) {
-  placeWindows(core);
-  exposeEntryAddresses(core);
+  if (kernel.kinds.hasAny<SubviewOp>())
+    placeWindows(core);
+  if (kernel.kinds.hasAny<DeclareGlobalOp>())
+    exposeEntryAddresses(core);
   return CoreConverter(builder, kernel, core).run(name);
 }

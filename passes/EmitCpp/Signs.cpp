@@ -45,26 +45,28 @@ bool cpp::mayWrap(Operation *op) {
 
 DenseSet<Value> cpp::findPossiblyNegative(Operation *function) {
   SmallVector<Value> worklist(function->getRegion(0).getArguments());
-  DenseMap<Value, SmallVector<Value, 2>> effects;
-  auto spreads = [&](Value cause, Value effect) { effects[cause].push_back(effect); };
+  DenseMap<Value, SmallVector<Value, 2>> flows;
+  auto spreads = [&](Value from, Value to) { flows[from].push_back(to); };
+  auto passesValuesOn = llvm::IsaPred<scf::ForOp, scf::IfOp, scf::WhileOp, arith::SelectOp>;
   function->walk([&](Operation *op) {
     if (auto loop = dyn_cast<scf::ForOp>(op))
       spreads(loop.getLowerBound(), loop.getInductionVar());
-    if (isa<scf::ForOp, scf::IfOp, scf::WhileOp, arith::SelectOp>(op))
+    if (passesValuesOn(op))
       return forEachFlow(op, spreads);
-    for (Value result : op->getResults()) {
-      if (!result.getType().isIntOrIndex())
-        continue;
-      if (std::optional<ValueRange> causes = getCauses(op))
-        for (Value cause : *causes)
-          spreads(cause, result);
-      else
+    for (Value result : op->getResults())
+      if (result.getType().isIntOrIndex() && !getCauses(op))
         worklist.push_back(result);
-    }
   });
   DenseSet<Value> negative;
-  while (!worklist.empty())
-    if (Value value = worklist.pop_back_val(); negative.insert(value).second)
-      worklist.append(effects.lookup(value));
+  while (!worklist.empty()) {
+    Value value = worklist.pop_back_val();
+    if (!negative.insert(value).second)
+      continue;
+    worklist.append(flows.lookup(value));
+    for (Operation *user : value.getUsers())
+      if (user->getNumResults() && user->getResult(0).getType().isIntOrIndex() && !passesValuesOn(user) &&
+          llvm::is_contained(getCauses(user).value_or(ValueRange()), value))
+        worklist.push_back(user->getResult(0));
+  }
   return negative;
 }

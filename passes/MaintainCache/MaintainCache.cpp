@@ -96,9 +96,16 @@ private:
   DenseMap<Value, Sharing> sharing;
 };
 
+/// Scalar accesses take pointers, and every pointer stems from an argument.
+bool usesPointersOnlyForViews(func::FuncOp entry) {
+  return llvm::all_of(entry.getArguments(), [](Value argument) {
+    return !isa<PtrType>(argument.getType()) || llvm::all_of(argument.getUsers(), llvm::IsaPred<MakeTensorViewOp>);
+  });
+}
+
 struct MaintainCache : sluice::impl::MaintainCacheBase<MaintainCache> {
   void runOnOperation() override {
-    if (func::FuncOp entry = getEntry(getOperation()))
+    if (func::FuncOp entry = getEntry(getOperation()); entry && !usesPointersOnlyForViews(entry))
       Maintainer().run(entry);
   }
 };

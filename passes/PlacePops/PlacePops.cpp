@@ -6,6 +6,7 @@
 #include "passes/Analysis/Origins.h"
 #include "passes/PlacePops/Pass.h"
 #include "passes/Utils/IndexBuilder.h"
+#include "passes/Utils/OpKinds.h"
 #include "target/SlotCredits.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -115,13 +116,17 @@ public:
 
   LogicalResult run() {
     SmallVector<InitializePipeOp> pipes;
+    OpKinds kinds;
     WalkResult result = section->walk([&](Operation *op) -> WalkResult {
+      kinds.add(op);
       if (auto pipe = dyn_cast<InitializePipeOp>(op))
         pipes.push_back(pipe);
       return PipeAccess::of(op) ? verifyPipeAccess(op) : success();
     });
     if (result.wasInterrupted() || llvm::any_of(pipes, [&](InitializePipeOp pipe) { return failed(place(pipe)); }))
       return failure();
+    if (!kinds.hasAny<ReserveBufferOp, DeclareTileOp, DeclareGlobalOp>())
+      return success();
     result = section->walk([&](Operation *op) -> WalkResult {
       if (auto buffer = dyn_cast<ReserveBufferOp>(op)) {
         buffer->replaceAllUsesWith(IndexBuilder(op).create<arith::ConstantIntOp>(buffer.getBase().value_or(0), 32));

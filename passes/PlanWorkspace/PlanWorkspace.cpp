@@ -67,6 +67,8 @@ struct PlanWorkspace : sluice::impl::PlanWorkspaceBase<PlanWorkspace> {
       pointers[pool] = addPointerArgument(entry, pool.getSymName() + "_ring", slot.getElementType(), pool.getLoc(),
                                           {pto::workspaceAttrName, Builder(module).getI64IntegerAttr(bytes)});
     }
+    if (pointers.empty())
+      return;
 
     for (Operation *section : pto::getSections(entry)) {
       DenseMap<Operation *, RingView> rings;

@@ -25,16 +25,16 @@ namespace {
 constexpr StringLiteral entryMarks[] = {pto::entryAttrName, "hacc.entry", "pto.kernel", "pto.aicore"};
 
 SmallVector<func::FuncOp> findCandidates(ModuleOp module) {
-  SmallVector<func::FuncOp> marked, uncalled;
+  SmallVector<func::FuncOp> marked = llvm::filter_to_vector(module.getOps<func::FuncOp>(), [](func::FuncOp function) {
+    return llvm::any_of(entryMarks, [&](StringRef mark) { return function->hasAttr(mark); });
+  });
+  if (!marked.empty())
+    return marked;
   llvm::StringSet<> called;
   module.walk([&](func::CallOp call) { called.insert(call.getCallee()); });
-  for (auto function : module.getOps<func::FuncOp>()) {
-    if (llvm::any_of(entryMarks, [&](StringRef mark) { return function->hasAttr(mark); }))
-      marked.push_back(function);
-    if (!function.isExternal() && !called.contains(function.getName()))
-      uncalled.push_back(function);
-  }
-  return marked.empty() ? uncalled : marked;
+  return llvm::filter_to_vector(module.getOps<func::FuncOp>(), [&](func::FuncOp function) {
+    return !function.isExternal() && !called.contains(function.getName());
+  });
 }
 
 /// Whether the candidates are the two halves of one kernel.

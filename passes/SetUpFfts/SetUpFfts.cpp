@@ -21,8 +21,12 @@ struct SetUpFfts : sluice::impl::SetUpFftsBase<SetUpFfts> {
       return;
     // The author's setup may come too late or under a condition, so it moves to the start.
     Value base;
-    entry.walk([&](pto::SetFftsOp setup) {
-      auto argument = dyn_cast<BlockArgument>(setup.getBase());
+    SmallVector<Operation *, 2> signalling;
+    entry.walk([&](Operation *op) {
+      if (isa<pto::SyncSetOp, pto::SyncWaitOp, pto::InitializePipeOp, pto::SyncAllOp>(op))
+        signalling.push_back(entry.front().findAncestorOpInBlock(*op));
+      auto setup = dyn_cast<pto::SetFftsOp>(op);
+      auto argument = setup ? dyn_cast<BlockArgument>(setup.getBase()) : nullptr;
       if (!argument || argument.getOwner() != &entry.front() || (base && base != argument))
         return;
       base = argument;
@@ -30,11 +34,7 @@ struct SetUpFfts : sluice::impl::SetUpFftsBase<SetUpFfts> {
       setup.erase();
     });
     for (Operation *section : pto::getSections(entry)) {
-      WalkResult signals = section->walk([](Operation *op) {
-        return isa<pto::SyncSetOp, pto::SyncWaitOp, pto::InitializePipeOp, pto::SyncAllOp>(op) ? WalkResult::interrupt()
-                                                                                               : WalkResult::advance();
-      });
-      if (!signals.wasInterrupted())
+      if (!llvm::is_contained(signalling, section))
         continue;
       IndexBuilder builder(&section->getRegion(0).front());
       if (!base)

@@ -61,6 +61,8 @@ void split(CreateOp fifo, const std::array<Accesses, 2> &byPort, SymbolTable &sy
 
 struct SplitFifos : sluice::impl::SplitFifosBase<SplitFifos> {
   void runOnOperation() override {
+    if (getOperation().getOps<CreateOp>().empty())
+      return;
     DenseMap<StringAttr, std::array<Accesses, 2>> byFifo;
     auto record = [&](auto access) -> Accesses & {
       Accesses &accesses = byFifo[access.getFifoAttr().getAttr()][static_cast<int>(access.getPort())];

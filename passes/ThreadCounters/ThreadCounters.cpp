@@ -48,10 +48,11 @@ public:
         if (isa<SetOp>(user))
           user->erase();
     }
-    section->walk([&](SetOp set) {
-      for (Operation *op = set->getParentOp(); op != section && written[op].insert(set.getCounter());)
-        op = op->getParentOp();
-    });
+    if (!counters.empty())
+      section->walk([&](SetOp set) {
+        for (Operation *op = set->getParentOp(); op != section && written[op].insert(set.getCounter());)
+          op = op->getParentOp();
+      });
     visit(body);
     for (CounterOp counter : counters)
       counter.erase();

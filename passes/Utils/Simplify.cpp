@@ -3,6 +3,7 @@
 #include "dialects/PTO/Kernel.h"
 #include "dialects/PTO/PipeOps.h"
 #include "dialects/Source/Names.h"
+#include "passes/Utils/OpKinds.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/Dominance.h"
@@ -39,13 +40,14 @@ void sluice::skipOuterWindow(pto::PartitionViewOp window) {
 
 /// An alias of a pipe's entry takes the bytes that the entry has at that time, so two such aliases are not the same.
 /// Until the result is destroyed, an attribute tells them apart.
-static auto separateAliasesOfEntries(func::FuncOp entry) {
+static auto separateAliasesOfEntries(func::FuncOp entry, bool hasPipeEntries) {
   static constexpr StringLiteral mark = "pto.alias";
   llvm::SetVector<Value> rebound;
-  entry.walk([&](Operation *op) {
-    if (auto access = sluice::pto::PipeAccess::of(op); access && access->rebinds())
-      rebound.insert(access->entry);
-  });
+  if (hasPipeEntries)
+    entry.walk([&](Operation *op) {
+      if (auto access = sluice::pto::PipeAccess::of(op); access && access->rebinds())
+        rebound.insert(access->entry);
+    });
   int64_t count = 0;
   for (Value value : rebound)
     for (Operation *user : value.getUsers())
@@ -58,7 +60,9 @@ static auto separateAliasesOfEntries(func::FuncOp entry) {
 
 void sluice::simplify(func::FuncOp entry) {
   IRRewriter rewriter(entry.getContext());
+  OpKinds kinds;
   entry.walk([&](Operation *op) {
+    kinds.add(op);
     if (auto window = dyn_cast<pto::PartitionViewOp>(op))
       skipOuterWindow(window);
     if (!isa<arith::ArithDialect>(op->getDialect()) || isa<arith::ConstantOp>(op))
@@ -73,10 +77,10 @@ void sluice::simplify(func::FuncOp entry) {
   auto asksForSubblock = [&] {
     return entry.walk([](pto::GetSubblockIdxOp) { return WalkResult::interrupt(); }).wasInterrupted();
   };
-  bool mustAsk = sections.size() == 1 && asksForSubblock();
+  bool mustAsk = sections.size() == 1 && kinds.hasAny<pto::GetSubblockIdxOp>();
   eraseDeadOps(entry.front());
   DominanceInfo dominance;
-  auto marks = separateAliasesOfEntries(entry);
+  auto marks = separateAliasesOfEntries(entry, kinds.hasAny<pto::TPopOp, pto::TAllocOp>());
   for (Operation *section : sections)
     eliminateCommonSubExpressions(rewriter, dominance, section);
   if (mustAsk && !asksForSubblock())
