@@ -52,12 +52,7 @@ StringRef sluice::targetName() { return target; }
 StringRef sluice::entryName() { return entry; }
 ArrayRef<std::string> sluice::kernelArguments() { return arguments; }
 
-Frontend::Frontend() : context(MLIRContext::Threading::DISABLED), diagnostics(sources, &context) {
-  DialectRegistry registry;
-  registerKernelDialects(registry);
-  context.appendDialectRegistry(registry);
-  context.printOpOnDiagnostic(false);
-}
+Frontend::Frontend() : context(createKernelContext()), diagnostics(sources, context.get()) {}
 
 OwningOpRef<ModuleOp> Frontend::parse() {
   auto source = readSource(input);
@@ -66,11 +61,11 @@ OwningOpRef<ModuleOp> Frontend::parse() {
     return {};
   }
   sources.AddNewSourceBuffer(std::move(*source), {});
-  return parseKernel(sources, &context, target);
+  return parseKernel(sources, context.get(), target);
 }
 
 OwningOpRef<ModuleOp> Frontend::select(OwningOpRef<ModuleOp> module, const std::string &name) {
-  PassManager passes(&context);
+  PassManager passes(context.get());
   passes.enableVerifier(false);
   buildFrontEnd(passes, name);
   return module && succeeded(passes.run(*module)) ? std::move(module) : nullptr;
@@ -91,7 +86,7 @@ std::vector<OwningOpRef<ModuleOp>> Frontend::loadAll() {
 }
 
 LogicalResult Frontend::lower(ModuleOp module, LoweringOptions options) {
-  PassManager passes(&context);
+  PassManager passes(context.get());
   // The tests verify after every pass, through sluice-opt. Here that would take most of the time.
   passes.enableVerifier(false);
   options.requireProof = requireProof;
@@ -101,7 +96,7 @@ LogicalResult Frontend::lower(ModuleOp module, LoweringOptions options) {
 }
 
 LogicalResult Frontend::selectAscendC(ModuleOp module) {
-  PassManager passes(&context);
+  PassManager passes(context.get());
   passes.enableVerifier(false);
   passes.addPass(createLowerToAscendC());
   return passes.run(module);

@@ -47,7 +47,7 @@ public:
   mlir::LogicalResult selectAscendC(mlir::ModuleOp module);
 
   llvm::SourceMgr sources;
-  mlir::MLIRContext context;
+  std::unique_ptr<mlir::MLIRContext> context;
 
 private:
   mlir::OwningOpRef<mlir::ModuleOp> parse();

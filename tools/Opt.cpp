@@ -51,18 +51,15 @@ LogicalResult transform(llvm::SourceMgr &sources, MLIRContext &context, const Pa
 
 LogicalResult process(std::unique_ptr<llvm::MemoryBuffer> source, const PassPipelineCLParser &requested,
                       raw_ostream &output) {
-  DialectRegistry registry;
-  registerKernelDialects(registry);
-  MLIRContext context(registry, MLIRContext::Threading::DISABLED);
-  context.printOpOnDiagnostic(false);
+  std::unique_ptr<MLIRContext> context = createKernelContext();
   llvm::SourceMgr sources;
   sources.AddNewSourceBuffer(std::move(source), {});
   if (!verifyDiagnostics) {
-    SourceMgrDiagnosticHandler diagnostics(sources, &context);
-    return transform(sources, context, requested, output);
+    SourceMgrDiagnosticHandler diagnostics(sources, context.get());
+    return transform(sources, *context, requested, output);
   }
-  SourceMgrDiagnosticVerifierHandler expectations(sources, &context);
-  (void)transform(sources, context, requested, output);
+  SourceMgrDiagnosticVerifierHandler expectations(sources, context.get());
+  (void)transform(sources, *context, requested, output);
   return expectations.verify();
 }
 

@@ -44,7 +44,7 @@ cl::opt<Form>
                     clEnumValN(Form::AscendC, "ascendc", "The calls of Ascend C, on bytes")),
          both, shown);
 cl::opt<int64_t> maxSteps("max-steps",
-                          cl::desc("Stop a core after this many scalar ops and pipe cycles (default: 5e8)"),
+                          cl::desc("Stop a core after this many scalar ops and pipe cycles (default: 500000000)"),
                           cl::value_desc("N"), cl::init(sim::Launch::defaultMaxSteps), both, shown);
 cl::opt<int> maxMemory("max-memory", cl::desc("Refuse buffers larger than this in all (default: 4096)"),
                        cl::value_desc("MiB"), cl::init(sim::Inputs::defaultMaxBytes >> 20), both, shown);
@@ -195,7 +195,7 @@ private:
     // Our own files, like many others, say how they are to be compiled.
     if (!targetName().empty() || (*text)->getBuffer().contains("arch=dav-c310"))
       launch.target = findTarget(targetName().empty() ? "a5" : targetName());
-    auto kernel = host::CppKernel::load(frontend.context, frontend.sources,
+    auto kernel = host::CppKernel::load(*frontend.context, frontend.sources,
                                         {inputPath().str(), {}, entryName().str(), launch.target});
     if (!kernel || failed(readData(kernel->signature, request, data)))
       return KernelAtFault;
@@ -210,7 +210,7 @@ private:
     if (failed(emitCpp(module, stream)))
       return std::nullopt;
     launch.target = source.target = &pto::getTarget(module);
-    std::optional<host::CppKernel> kernel = host::CppKernel::load(frontend.context, frontend.sources, source);
+    std::optional<host::CppKernel> kernel = host::CppKernel::load(*frontend.context, frontend.sources, source);
     if (!kernel)
       return std::nullopt;
     kernel->takeNames(*sim::getSignature(module));

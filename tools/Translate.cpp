@@ -61,18 +61,15 @@ int main(int argc, char **argv) {
   if (!cl::ParseCommandLineOptions(argc, argv, "Prints a lowered kernel for the vendor's tools.\n", &llvm::errs()))
     return WrongUsage;
 
-  DialectRegistry registry;
-  registerKernelDialects(registry);
-  MLIRContext context(registry, MLIRContext::Threading::DISABLED);
-  context.printOpOnDiagnostic(false);
+  std::unique_ptr<MLIRContext> context = createKernelContext();
   llvm::SourceMgr sources;
-  SourceMgrDiagnosticHandler diagnostics(sources, &context);
+  SourceMgrDiagnosticHandler diagnostics(sources, context.get());
 
   auto source = readSource(inputPath);
   if (!source)
     return reportFileError("read", source.takeError());
   sources.AddNewSourceBuffer(std::move(*source), {});
-  OwningOpRef<ModuleOp> module = parseKernel(sources, &context);
+  OwningOpRef<ModuleOp> module = parseKernel(sources, context.get());
   std::string text;
   llvm::raw_string_ostream output(text);
   if (!module || failed(translate(*module, output)))

@@ -136,6 +136,14 @@ void sluice::registerKernelDialects(DialectRegistry &registry) {
                   objectfifo::ObjectFifoDialect, pto::PTODialect, scf::SCFDialect>();
 }
 
+std::unique_ptr<MLIRContext> sluice::createKernelContext() {
+  DialectRegistry registry;
+  registerKernelDialects(registry);
+  auto context = std::make_unique<MLIRContext>(registry, MLIRContext::Threading::DISABLED);
+  context->printOpOnDiagnostic(false);
+  return context;
+}
+
 llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>> sluice::readSource(StringRef path) {
   llvm::Expected<std::string> bytes = readFile(path, maxSourceMiB);
   if (!bytes)

@@ -17,6 +17,9 @@ namespace sluice {
 /// Registers the dialects that a kernel may use.
 void registerKernelDialects(mlir::DialectRegistry &registry);
 
+/// A context with those dialects and no threads, whose diagnostics do not print their ops.
+std::unique_ptr<mlir::MLIRContext> createKernelContext();
+
 /// Reads a file, or standard input for "-". Text comes back as UTF-8 without a byte-order mark.
 llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>> readSource(llvm::StringRef path);
 

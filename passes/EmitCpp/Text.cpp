@@ -31,7 +31,8 @@ constexpr StringLiteral used =
     "half pto std fprintf get_block_idx get_block_num get_subblockid get_subblockdim set_flag wait_flag pipe_barrier "
     "set_mask_norm set_vector_mask set_ffts_base_addr ffts_cross_core_sync wait_flag_dev getFFTSMsg rtGetC2cCtrlAddr "
     "Tile TileType BLayout SLayout PadValue CompactMode GlobalTensor Shape Stride Layout RoundMode SaturationMode "
-    "AtomicType ReluPreMode";
+    "AtomicType ReluPreMode AccToVecMode CmpMode Direction MaskPattern QuantType SyncCoreType TPipe TileSplitAxis "
+    "dcci dsb set_intra_block wait_intra_block";
 
 bool isReserved(StringRef name) {
   static const StringSet<> reserved = [] {
@@ -45,7 +46,7 @@ bool isReserved(StringRef name) {
   if (!name.consume_back("_t"))
     return false;
   name = name.rtrim("0123456789");
-  return is_contained({"int", "uint", "bfloat", "char", "wchar", "event", "size"}, name);
+  return is_contained({"int", "uint", "bfloat", "char", "wchar", "event", "size", "cache_line"}, name);
 }
 
 /// Letters, digits and single underscores, starting with a letter.

@@ -85,12 +85,21 @@ def _similar_part(rng, text, other):
     return _replace(rng, text, pattern, lambda old: rng.choice([*rng.choices(choices, k=6), "", f"{old}, {old}"]))
 
 
+def _constant(rng, text, other):
+    return _replace(rng, text, r"(?<=arith\.constant )-?\d+\b(?!\.)", lambda _: number(rng))
+
+
 def _operand(rng, text, other):
-    """Takes one whose name looks alike, which is likely to have the same type."""
-    names = re.findall(r"%\w+", text)
-    return _replace(
-        rng, text, r"%\w+\b(?! =|:)", lambda old: rng.choice([name for name in names if name[:2] == old[:2]])
-    )
+    """Takes a value that is defined above, on a line that ends with the same type."""
+    lines = text.split("\n")
+    at = rng.randrange(len(lines))
+    types = dict(re.findall(r"(?m)(%\w+) = .* (\S+)$", "\n".join(lines[:at])))
+
+    def change(old):
+        return rng.choice([name for name in types if types[name] == types.get(old)] or [old])
+
+    lines[at] = _replace(rng, lines[at], r"%\w+\b(?! =|:)", change)
+    return "\n".join(lines)
 
 
 def _attribute(rng, text, other):
@@ -102,8 +111,9 @@ def _attribute(rng, text, other):
 
 
 def _statement(rng, lines):
-    """The range of a line, with the region that it opens."""
-    start = end = rng.randrange(len(lines))
+    """The range of a line, with the region that it opens. Most that define a value are needed where they are."""
+    free = [at for at, line in enumerate(lines) if re.match(r" +[a-z]", line)]
+    start = end = rng.choice(free if free and rng.random() < 0.8 else range(len(lines)))
     depth = 0
     while end < len(lines) and (end == start or depth > 0):
         depth += lines[end].count("{") - lines[end].count("}")
@@ -135,10 +145,22 @@ def _statements(rng, text, other):
     return "\n".join(lines)
 
 
+#: With their weights.
+CHANGES = {
+    _one_number: 3,
+    _every_use_of_a_number: 2,
+    _constant: 3,
+    _word_of_a_family: 3,
+    _similar_part: 2,
+    _operand: 4,
+    _attribute: 1,
+    _statements: 5,
+}
+
+
 def damage_text(rng, text, other):
     """`other` is a text of the same kind, from which parts may be taken."""
-    changes = [_one_number, _every_use_of_a_number, _word_of_a_family, _similar_part, _operand, _attribute, _statements]
-    for change in rng.choices(changes, [4, 2, 3, 3, 2, 2, 4], k=rng.choice([1, 1, 1, 2, 2, 4])):
+    for change in rng.choices(list(CHANGES), list(CHANGES.values()), k=rng.choice([1, 1, 1, 2, 2, 3])):
         text = change(rng, text, other)
     return text
 

@@ -67,7 +67,8 @@ def kernel(rng, sound):
         arguments = ["compile", "k.mlir", *form]
     else:
         command = rng.choice([["check"], ["run"], ["run", "--report=r.json", "--trace=t.json", "--timeline=t.svg"]])
-        form = rng.choice([*FORMS, ["--unlowered"], ["--as-written"]])
+        is_lowered = "objectfifo" not in text and " addr = " in text
+        form = rng.choice([*FORMS, ["--as-written" if is_lowered else "--unlowered"]])
         arguments = [*command, "k.mlir", *form, *SMALL_RUN, *_launch(rng, original)]
     data = text.encode()
     return Trial(arguments + options, {"k.mlir": damage_bytes(rng, data) if rng.random() < 0.03 else data})

@@ -58,6 +58,24 @@ class Editor(unittest.TestCase):
             self.assertIn("@ring", message)
             self.assertEqual(errors(after), [])
 
+    def test_messages_have_the_authors_names(self):
+        large = "!pto.tile_buf<vec, 512x512xf32>"
+        lines = f"%huge = pto.alloc_tile : {large}\npto.texpands ins(%x : f32) outs(%huge : {large})\n"
+        [error] = session(KERNEL.replace("  return", lines + "return"))[0]["params"]["diagnostics"]
+        self.assertIn("%huge", " ".join(part["message"] for part in [error, *error["relatedInformation"]]))
+
+    def test_same_dialect_as_the_compiler(self):
+        text = "func.func @old(%ffts: memref<1xi64>) {\n  pto.set_ffts %ffts : memref<1xi64>\n  return\n}"
+        self.assertEqual(errors(session(text)[0]), [])
+
+    def test_unfinished_text(self):
+        for length in range(0, len(KERNEL) - 2, 23):
+            self.assertTrue(errors(session(KERNEL[:length])[0]))
+
+    def test_closing_clears_the_messages(self):
+        _, after = session(UNHELD_RELEASE, {"method": "textDocument/didClose", "params": {"textDocument": DOCUMENT}})
+        self.assertEqual(errors(after), [])
+
     def test_each_of_several_kernels(self):
         text = "func.func @other() attributes {pto.entry} { return }\n" + UNHELD_RELEASE
         self.assertEqual([line for line, _ in errors(session(text)[0])], [9])
