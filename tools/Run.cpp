@@ -34,6 +34,8 @@ const cl::cat shown(optionCategory());
 
 cl::opt<int> blocks("blocks", cl::desc("How many blocks to launch (default: 1)"), cl::value_desc("N"), cl::init(1),
                     both, shown);
+cl::opt<int> launches("launches", cl::desc("Launch this often, without clearing flags or buffers (default: 1)"),
+                      cl::value_desc("N"), cl::init(1), both, shown);
 cl::opt<bool> asWritten("as-written", cl::desc("Take a lowered kernel, and add or repair nothing"), both, shown);
 cl::opt<bool> unlowered("unlowered", cl::desc("Take the FIFO program itself, one op at a time on each core"), both,
                         shown);
@@ -106,6 +108,8 @@ std::string checkUsage(Request &request) {
       return complaint;
   if (blocks < 1 || blocks > sim::Launch::maxBlocks)
     return text("--blocks must be from 1 to ", sim::Launch::maxBlocks);
+  if (launches < 1)
+    return "--launches must be positive";
   if (asWritten + unlowered + (form != Form::Lowered) > 1)
     return "give only one of --as-written, --unlowered and --emit";
   if (inputIsCpp() && (unlowered || form != Form::Lowered))
@@ -175,6 +179,7 @@ public:
   explicit Session(Request request) : request(std::move(request)) {
     launch.costs = {bandwidths, crossCoreLatency};
     launch.blocks = blocks;
+    launch.repeats = launches;
     launch.computes = bool(runCommand());
     launch.sequential = unlowered;
     launch.maxSteps = maxSteps;
@@ -229,6 +234,7 @@ private:
       sim::Launch checkOnly = launch;
       checkOnly.sequential = true;
       checkOnly.computes = false;
+      checkOnly.repeats = 1;
       checkOnly.recordsSpans = false;
       source = interpret(*module, checkOnly);
       if (!source || !source->outcome.finished || (!launch.computes && !faultKinds.empty()) ||

@@ -12,9 +12,12 @@ class CodeBuilder;
 
 /// What a kernel is written against, if not pto-isa.
 struct Library {
-  /// Builds the top of the file, and returns the specifier of the device function. `onlyKind` is the kind of core that
-  /// makes a block by itself, if one does.
-  std::string (*beginFile)(CodeBuilder &, const OutlinedKernel &, std::optional<Core> onlyKind);
+  /// How the `__global__` function is declared.
+  struct Entry {
+    std::string specifier, symbol;
+  };
+  /// Builds the top of the file. `symbol` is the usual name of the `__global__` function.
+  Entry (*beginFile)(CodeBuilder &, const OutlinedKernel &, std::string symbol);
   mlir::LogicalResult (*convertCore)(CodeBuilder &, const OutlinedKernel &, mlir::func::FuncOp core,
                                      llvm::StringRef name);
 };

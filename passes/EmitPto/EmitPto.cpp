@@ -2,6 +2,7 @@
 
 #include "dialects/PTO/PipeOps.h"
 #include "dialects/PTO/TileRules.h"
+#include "passes/Emit/KernelType.h"
 #include "passes/EmitCpp/Text.h"
 #include "passes/EmitPto/Printer.h"
 #include "passes/EmitPto/Signals.h"
@@ -78,6 +79,15 @@ FailureOr<OutlinedKernel> prepareForPtoas(ModuleOp module, PtoasVersion version)
   return kernel;
 }
 
+/// What ptoas leaves to whoever builds its C++, if the kernel signals but has only one kind of core. Otherwise empty.
+std::string describeMixedBuild(OutlinedKernel &kernel) {
+  KernelType type(kernel);
+  if (kernel.cores.size() > 1 || !type.signals || !pto::getTarget(kernel.entry).needsFftsBase)
+    return {};
+  return "compile the C++ with --cce-aicore-arch=" + type.architecture +
+         (type.needsMetadata ? ", after adding " + declareMixed(kernel.entry.getName()) : "");
+}
+
 } // namespace
 
 LogicalResult sluice::emitPto(ArrayRef<ModuleOp> modules, raw_ostream &output, PtoasVersion version) {
@@ -95,6 +105,12 @@ LogicalResult sluice::emitPto(ArrayRef<ModuleOp> modules, raw_ostream &output, P
     std::string caller = kernels.size() > 1 ? "caller of " + asComment(kernel.entry.getName()) : "caller";
     for (auto assertion : kernel.entry.getOps<cf::AssertOp>())
       output << "// The " << caller << " must check: " << asComment(assertion.getMsg()) << "\n";
+    if (std::string duty = describeMixedBuild(kernel); !duty.empty()) {
+      output << "// The " << caller << " must " << duty << "\n";
+      emitWarning(kernel.entry.getLoc())
+          << "ptoas does not give a kernel with one kind of core the mixed type that its "
+          << "cross-core flags need, so it hangs unless you " << duty;
+    }
     for (Operation &op : llvm::make_early_inc_range(llvm::reverse(kernel.entry.front())))
       if (!isa<func::CallOp, func::ReturnOp>(op))
         op.erase();

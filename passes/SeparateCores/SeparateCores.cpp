@@ -63,6 +63,23 @@ SmallVector<Core> findCores(ModuleOp module, SymbolTable &symbols) {
   return cores;
 }
 
+bool meets(pto::SyncAllOp barrier, Core core) {
+  return barrier.getCoreType() != (core == Core::Cube ? pto::SyncCoreType::Vector : pto::SyncCoreType::Cube);
+}
+
+/// In a kernel with one kind of core, a barrier of both kinds never ends, and one of the other kind orders nothing.
+LogicalResult checkBarriers(ModuleOp module, Core onlyKind) {
+  bool isCube = onlyKind == Core::Cube;
+  Core missing = isCube ? Core::Vector : Core::Cube;
+  WalkResult result = module.walk([&](pto::SyncAllOp barrier) -> WalkResult {
+    if (!meets(barrier, missing))
+      return success();
+    return barrier.emitOpError() << "is for the " << spelling(missing) << " cores, but the kernel has none; use "
+                                 << "#pto.sync_core_type<" << (isCube ? "aic_only" : "aiv_only") << ">";
+  });
+  return failure(result.wasInterrupted());
+}
+
 /// Copies what one kind of core runs.
 class Projector {
 public:
@@ -86,6 +103,11 @@ private:
       return inlineCall(call, values);
     if (auto choice = dyn_cast<scf::IndexSwitchOp>(op))
       return expandSwitch(choice, values);
+    if (auto barrier = dyn_cast<pto::SyncAllOp>(op); barrier && !meets(barrier, core)) {
+      // This is all that pto-isa does on the other kind of core.
+      builder.create<pto::BarrierOp>(op.getLoc(), Pipe::All);
+      return success();
+    }
     std::optional<Core> required = getRequiredCore(&op, symbols);
     // Above the sections, a fill or a drain belongs to its FIFO's core.
     if (objectfifo::GmEnd::is(&op) && required != core && !pto::getEnclosingCore(&op))
@@ -211,6 +233,8 @@ struct SeparateCores : sluice::impl::SeparateCoresBase<SeparateCores> {
     if (std::optional<Core> kind = pto::getDeclaredCore(entry); kind && cores.size() > 1)
       return entry.emitError() << "@" << entry.getName() << " is a " << spelling(*kind)
                                << " function, but has code for both kinds of core";
+    if (cores.size() == 1 && failed(checkBarriers(module, cores.front())))
+      return failure();
 
     Operation *sourceStart = &entry.front().front(), *terminator = entry.front().getTerminator();
     source.getOperations().splice(source.end(), entry.front().getOperations(), sourceStart->getIterator(),

@@ -59,6 +59,8 @@ public:
     if (failed(compile(StringRef(texts.front()).contains("sluice_compiler_is_clang"))) || failed(load()))
       return std::nullopt;
     chooseCores(hasGuards);
+    if (failed(checkKernelType(texts.back())))
+      return std::nullopt;
     return library;
   }
 
@@ -191,9 +193,10 @@ private:
     if (names.empty())
       return error() << "there is no __global__ function here";
     auto [wanted, arguments] = StringRef(source.entry).split('<');
-    // Sluice calls the kernel of the entry NAME `NAME_kernel`.
+    // Sluice calls the kernel of the entry NAME `NAME_kernel`, or `NAME_kernel_mix_aiv`.
+    auto unsuffixed = [](StringRef symbol) { return symbol.drop_back(symbol.ends_with("_mix_aiv") ? 8 : 0); };
     const auto *name = llvm::find_if(names, [&](StringRef each) {
-      return wanted.empty() ? names.size() == 1 : each == wanted || each == (wanted + "_kernel").str();
+      return wanted.empty() ? names.size() == 1 : each == wanted || unsuffixed(each) == (wanted + "_kernel").str();
     });
     if (name == names.end())
       return error() << "choose a kernel with --entry: " << llvm::join(names, ", ");
@@ -203,7 +206,7 @@ private:
              << *name << " is a template; give its arguments, as in --entry '" << *name << "<...>'";
     kernel = arguments.empty() ? name->str() : (*name + "<" + arguments).str();
 
-    stem = *name;
+    stem = unsuffixed(*name);
     if (stem.consume_back("_kernel") && findFunction(stem + "_workspace_size"))
       if (const FunctionDefinition *launcher = findFunction(stem + "_launch"))
         library.launcher = *launcher;
@@ -260,6 +263,23 @@ private:
     library.usesElements = vector.contains(SLUICE_USES_ELEMENTS);
     if (works(vector, SLUICE_USES_VECTOR, "_vector") || !library.hasCube)
       library.vectorCores = library.hasCube || vector.contains(SLUICE_USES_SUBBLOCK) ? vectorCoresPerBlock : 1;
+  }
+
+  /// Refuses cross-core flags in a file that says it is compiled for one kind of core, unless it has the metadata.
+  LogicalResult checkKernelType(StringRef preprocessed) {
+    static const llvm::Regex singleKind("--cce-aicore-arch=dav-c[0-9]+-(vec|cube)");
+    StringRef code = library.hasCube ? library.images.front() : library.images.back();
+    SmallVector<StringRef> found;
+    std::string text = source.text ? *source.text : read(source.path);
+    if (!source.target->needsFftsBase || !(code.contains(SLUICE_USES_SIGNALS) || code.contains(SLUICE_USES_BARRIER)) ||
+        !singleKind.match(text, &found) || preprocessed.contains("sluice_mixed_" + library.kernel.name + ";"))
+      return success();
+    InFlightDiagnostic diagnostic = emitError(locate(library.kernel))
+                                    << "ffts: " << library.kernel.name << " uses cross-core flags, but " << found[0]
+                                    << " gives it no FFTS context; ";
+    if (found[1] == "cube")
+      return diagnostic << "compile it without the -cube";
+    return diagnostic << "add PTO_SYNCALL_AIV_KERNEL_META(" << library.kernel.name << ");";
   }
 
   MLIRContext &context;

@@ -296,4 +296,17 @@ void Processor::reportLeftovers() {
                       machine.describe(id), " when the kernel ends; every signal needs a wait"));
 }
 
+Processor::Leftovers Processor::getLeftovers() const {
+  Leftovers left;
+  for (const auto &[key, bit] : events)
+    if (!bit.sets.empty())
+      left.events[key].sets.push_back({.where = bit.sets.back().where});
+  for (const auto &[number, flag] : flags)
+    for (size_t mode = 0; mode < flag.lanes.size(); ++mode)
+      for (size_t sender = 0; sender < vectorCoresPerBlock; ++sender)
+        for (const Token &signal : flag.lanes[mode][sender].signals)
+          left.flags[number].lanes[mode][sender].signals.push_back({.where = signal.where});
+  return left;
+}
+
 } // namespace sluice::sim

@@ -50,6 +50,8 @@ void Machine::report(Fault fault) {
   uint32_t site = fault.where.site, other = fault.notes.empty() ? site : fault.notes.front().where.site;
   if (!reported.insert({fault.kind, std::min(site, other), std::max(site, other)}).second)
     return;
+  if (finishedLaunches > 0)
+    fault.message = text("in launch ", finishedLaunches + 1, ", ", fault.message);
   // The first fault of a kind is always kept.
   if (outcome.faults.size() < maxFaults || !std::ranges::count(outcome.faults, fault.kind, &Fault::kind))
     outcome.faults.push_back(std::move(fault));
@@ -96,7 +98,13 @@ void Machine::startBlock() {
   outcome.queuesBlocks = startedBlocks >= residentLimit();
   int64_t startTime = outcome.queuesBlocks ? freeCores.extract(freeCores.begin()).value() : 0;
   BlockState &block = resident.emplace_back();
-  auto addCore = [&](CoreId id) { block.cores[id.index()] = std::make_unique<Processor>(*this, block, id, startTime); };
+  auto addCore = [&](CoreId id) {
+    auto &core = block.cores[id.index()] = std::make_unique<Processor>(*this, block, id, startTime);
+    if (auto left = leftovers.extract({id.block, id.index()})) {
+      core->events = std::move(left.mapped().events);
+      core->flags = std::move(left.mapped().flags);
+    }
+  };
   if (launch.hasCube)
     addCore({startedBlocks, Core::Cube});
   for (int subblock = 0; subblock < launch.vectorCores; ++subblock)
@@ -188,12 +196,33 @@ void Machine::signalAll(Processor &sender, int flag, Token token) {
 }
 
 Outcome Machine::run(std::span<Storage *const> buffers) {
+  runLaunch(buffers);
+  while (outcome.finished && ++finishedLaunches < launch.repeats) {
+    outcome = {.faults = std::move(outcome.faults), .warnings = std::move(outcome.warnings)};
+    resident.clear();
+    startedBlocks = isolatedBlocks = 0;
+    freeCores.clear();
+    allCoreSignals.clear();
+    // Everything in a launch follows the one before.
+    for (Storage *buffer : buffers) {
+      buffer->history.clear();
+      buffer->cachedLines.clear();
+    }
+    runLaunch(buffers);
+  }
+  return std::move(outcome);
+}
+
+void Machine::runLaunch(std::span<Storage *const> buffers) {
   auto checkFlags = [&](bool atExit) {
     for (BlockState &block : resident)
       for (Processor &core : coresOf(block)) {
         core.reportOverflows();
-        if (atExit)
-          core.reportLeftovers();
+        if (!atExit)
+          continue;
+        core.reportLeftovers();
+        if (finishedLaunches + 1 < launch.repeats)
+          leftovers[{core.id.block, core.id.index()}] = core.getLeftovers();
       }
   };
   while (!stopped) {
@@ -219,7 +248,7 @@ Outcome Machine::run(std::span<Storage *const> buffers) {
   }
   checkFlags(outcome.finished);
   if (!outcome.finished)
-    return std::move(outcome);
+    return;
 
   for (auto &[flag, bySender] : allCoreSignals)
     if (!bySender.empty()) {
@@ -230,12 +259,11 @@ Outcome Machine::run(std::span<Storage *const> buffers) {
     }
   // In a race the reader may have come first, and then seen bytes that were about to be written.
   if (std::ranges::count(outcome.faults, FaultKind::Race, &Fault::kind))
-    return std::move(outcome);
+    return;
   for (const Storage *buffer : buffers)
     buffer->findTaintedResults([&](const Access &write, Mark mark, int64_t byte) {
       reportTaint(mark, write.where, text("reaches byte ", byte, " of ", buffer->name));
     });
-  return std::move(outcome);
 }
 
 } // namespace sluice::sim

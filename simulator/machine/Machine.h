@@ -34,6 +34,8 @@ struct Launch {
   const Target *target = &defaultTarget();
   Costs costs;
   int blocks = 1;
+  /// How often the kernel is launched. GM, events and flags stay as the launch before left them.
+  int repeats = 1;
   /// The cores of each block.
   bool hasCube = true;
   int vectorCores = vectorCoresPerBlock;
@@ -60,7 +62,8 @@ class Machine {
 public:
   Machine(const Launch &launch, Program &program) : launch(launch), program(program) {}
 
-  /// Runs every block, once. `buffers` are all those in GM; they must be new to any machine.
+  /// Runs every block of every launch. The time is that of the last. `buffers` are all those in GM; they must be new to
+  /// any machine.
   Outcome run(std::span<Storage *const> buffers);
 
   const Launch &launch;
@@ -83,6 +86,7 @@ public:
 private:
   friend class Processor;
 
+  void runLaunch(std::span<Storage *const> buffers);
   void startBlock();
   bool advance(BlockState &block);
   void finishBlock(BlockState &block);
@@ -94,6 +98,9 @@ private:
   Outcome outcome;
   std::set<std::tuple<FaultKind, uint32_t, uint32_t>> reported;
   bool stopped = false;
+  int finishedLaunches = 0;
+  /// By block and `CoreId::index`: the sets and signals that an earlier launch left.
+  std::map<std::pair<int, int>, Processor::Leftovers> leftovers;
 
   /// Blocks run one after another, unless they signal each other. Then they all stay.
   std::list<BlockState> resident;

@@ -173,6 +173,11 @@ private:
     Where where;
   };
 
+  struct Leftovers {
+    std::map<std::tuple<Pipe, Pipe, int64_t>, Event> events;
+    std::map<int, Flag> flags;
+  };
+
   // Processor.cpp
   PipeState &state(Pipe pipe) { return pipes[static_cast<int>(pipe)]; }
   /// In a sequential launch everything runs on the scalar pipe.
@@ -201,6 +206,8 @@ private:
   int sendersOf(SignalMode mode) const;
   void reportOverflows();
   void reportLeftovers();
+  /// The sets and signals that no wait has taken. In the next launch they follow nothing.
+  Leftovers getLeftovers() const;
 
   // UnitFlags.cpp
   void issueWithUnitFlag(Pipe pipe, int64_t cycles, const Where &where, bool followsItsPipe, const Region &accumulator,

@@ -159,6 +159,11 @@ def stream(down, options):
     return kernel(*ends[:: 1 if down else -1], [fifo])
 
 
+def accumulating(source):
+    """Makes the stores to %out add."""
+    return re.sub(r"pto.tstore .* outs\(%window.*", r"\g<0> {atomicType = #pto<atomic_type atomic_add>}", source)
+
+
 def as_pipes(source):
     """Gives each FIFO between cores that has no options the pipe transport, and counts them."""
     return re.subn(r"(objectfifo\.create \S+ +(?:cube +-> +vector|vector +-> +cube)[^:{]*):", rf"\1{PIPE} :", source)

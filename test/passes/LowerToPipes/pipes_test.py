@@ -4,7 +4,7 @@
 import re
 
 import harness
-from crossing import PIPE, Fifo, W, as_pipes, kernel, loop, stream, verify
+from crossing import PIPE, Fifo, W, accumulating, as_pipes, kernel, loop, stream, verify
 from every_example import assert_close
 from reference import EXAMPLES
 
@@ -19,6 +19,14 @@ def test_every_depth_has_a_safe_slot_count():
             assert lowered.count('"pto.initialize_l2g2l_pipe"') == lowered.count("strides = array<i64: 16, 1>") == 2
             for n in (0, 1, slots - 1, slots, slots + 1, 2 * slots + 1, 40):
                 verify(source, lambda x, n=n: x[:n] @ W, n)
+
+
+def test_eighty_launches_without_clearing_the_flags():
+    for depth in (1, 2, 3, 8):
+        source = accumulating(stream(depth % 2 == 0, f"depth {depth} {PIPE}"))
+        for n in [*range(2 * depth + 2), 40]:
+            verify(source, lambda x, n=n: 80 * x[:n] @ W, n, "--launches", 80, blocks=1)
+    verify(source, lambda x: 80 * x[:9] @ W, 9, "--launches", 80, "--emit", "pto-cpp")
 
 
 def test_the_producer_can_be_the_whole_depth_ahead():

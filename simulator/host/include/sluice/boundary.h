@@ -116,6 +116,7 @@ struct sluice_watch {
 #define SLUICE_USES_CUBE "sluice uses cube tiles"
 #define SLUICE_USES_VECTOR "sluice uses vector tiles"
 #define SLUICE_USES_SIGNALS "sluice uses cross-core flags"
+#define SLUICE_USES_BARRIER "sluice uses the all-core barrier"
 #define SLUICE_USES_ELEMENTS "sluice uses single elements"
 #define SLUICE_USES_SUBBLOCK "sluice uses its sub-block"
 

@@ -82,6 +82,7 @@ struct sluice_compiler_is_clang;
 inline constexpr char usesCube[] = SLUICE_USES_CUBE;
 inline constexpr char usesVector[] = SLUICE_USES_VECTOR;
 inline constexpr char usesSignals[] = SLUICE_USES_SIGNALS;
+inline constexpr char usesBarrier[] = SLUICE_USES_BARRIER;
 inline constexpr char usesElements[] = SLUICE_USES_ELEMENTS;
 inline constexpr char usesSubblock[] = SLUICE_USES_SUBBLOCK;
 

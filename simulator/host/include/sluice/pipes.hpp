@@ -61,8 +61,14 @@ SLUICE_PIPE_OP(TFREE, SLUICE_FREE)
 template <class Pipe, TileSplitAxis Split>
 void TFREE(Pipe &) {}
 
+// Sluice looks for the first name after preprocessing.
+#define PTO_SYNCALL_AIV_KERNEL_META(kernel) struct sluice_mixed_##kernel
+#define PTO_SYNCALL_MIX_AIC_KERNEL_META(kernel, cubes, vectors) struct sluice_mixed_##kernel
+#define PTO_SYNCALL_AIC_KERNEL_META(kernel) struct sluice_unmixed_##kernel
+
 template <SyncCoreType Cores = SyncCoreType::AIVOnly>
 void SYNCALL(SLUICE_HERE) {
+  sluice_host::mark(sluice_host::usesBarrier);
   if (Cores == SyncCoreType::Mix)
     sluice_host::mark(sluice_host::usesSignals);
   sluice_host::machine->sync(place, SLUICE_SYNC_ALL, PIPE_S, PIPE_S, int64_t(Cores));
