@@ -11,6 +11,9 @@ namespace sluice {
 /// The pipe on which an end of a pool between the cores waits and signals.
 Pipe getSignalPipe(objectfifo::PoolOp pool, Core core, objectfifo::Role role);
 
+/// Up to a batch less one of the objects that have been read are not yet reported, so a depth takes this many slots.
+inline int countSlots(int depth, int batch) { return static_cast<int>(llvm::alignTo(depth + batch - 1, batch)); }
+
 /// A pool in GM, or a direct one.
 struct Channel {
   struct End {
@@ -32,8 +35,7 @@ struct Channel {
   int getLeastDepth() const;
   /// How many objects a signal of "free" stands for.
   int getBatch() const;
-  /// Up to a batch less one of the objects that have been read are not yet reported, so a depth takes this many slots.
-  int getSlotsFor(int depth) const { return static_cast<int>(llvm::alignTo(depth + getBatch() - 1, getBatch())); }
+  int getSlotsFor(int depth) const { return countSlots(depth, getBatch()); }
   bool isDirect() const { return objectfifo::PoolOp(pool).isDirect(); }
   bool isFirstCoreOnly() const { return pool->hasAttr(objectfifo::firstCoreOnlyAttrName); }
 

@@ -35,19 +35,56 @@ public:
     for (FlagGroup &next : alone) {
       // No more groups than ids can ever be served, so later ones are not worth a search.
       auto open = MutableArrayRef(groups).take_back(thrift != Thrift::None && needed > ids ? std::max(ids, 1) : 0);
-      FlagGroup *host = llvm::find_if(open, [&](const FlagGroup &group) { return canJoin(group, next); });
+      FlagGroup *host = llvm::find_if(open, [&](const FlagGroup &group) {
+        return group.window + next.window <= getLimit(*next.members.front()) && canJoin(group, next);
+      });
       if (host == open.end()) {
         groups.push_back(std::move(next));
         continue;
       }
-      host->members.push_back(next.members.front());
-      host->window += host->windows[next.members.front()] = next.window;
+      join(*host, next);
       needed -= next.countIds();
     }
     return groups;
   }
 
+  /// Joins `groups` past what one counter holds, until they need at most `ids` ids. Null if they never do.
+  std::optional<SmallVector<FlagGroup, 0>> spread(SmallVector<FlagGroup, 0> groups, int ids) {
+    auto withCounters = [&] { return llvm::map_to_vector<0>(groups, fitCounters); };
+    // Each id counts no more objects than before, so this saves only the ids for "free".
+    for (size_t host = 0; host < groups.size() && std::ssize(groups) <= 2 * ids; ++host)
+      for (size_t next = host + 1; next < groups.size() && groups[host].signalsFree;) {
+        if (!canJoin(groups[host], groups[next])) {
+          ++next;
+          continue;
+        }
+        join(groups[host], groups[next]);
+        groups.erase(groups.begin() + next);
+        if (SmallVector<FlagGroup, 0> fitted = withCounters(); countIds(fitted) <= ids)
+          return fitted;
+      }
+    return std::nullopt;
+  }
+
 private:
+  static void join(FlagGroup &group, const FlagGroup &other) {
+    group.members.append(other.members);
+    group.windows.insert(other.windows.begin(), other.windows.end());
+    group.window += other.window;
+  }
+
+  /// Chooses the least batch with which one id counts the "free" signals, and enough ids for the "ready" ones.
+  static FlagGroup fitCounters(FlagGroup group) {
+    int limit = getLimit(*group.members.front());
+    if (group.members.size() == 1)
+      return group;
+    while (countSlots(group.window, group.batch) > limit * group.batch)
+      ++group.batch;
+    group.window = countSlots(group.window, group.batch);
+    group.readyIds = llvm::divideCeilSigned(group.window, limit);
+    return group;
+  }
+
   static int getLimit(const Channel &channel) { return pto::getTarget(channel.pool).maxPendingSignals; }
 
   static FlagGroup planAlone(const Channel &channel, std::optional<int> roundTrip, Thrift thrift) {
@@ -71,8 +108,7 @@ private:
         newcomer.isFirstCoreOnly() != group.members.front()->isFirstCoreOnly())
       return false;
     if (group.signalsFree != next.signalsFree || group.batch > 1 || next.batch > 1 ||
-        group.members.front()->getProducer() != newcomer.getProducer() ||
-        group.window + next.window > getLimit(newcomer))
+        group.members.front()->getProducer() != newcomer.getProducer())
       return false;
     auto trace = [&](Role role, auto ops) {
       SmallVector<Trace::Mark> marks;
@@ -94,6 +130,26 @@ private:
 
 } // namespace
 
+int FlagGroup::getSlots(const Channels &channels, const Channel &member) const {
+  if (!signalsFree)
+    return std::max(member.getDepth(), windows.at(&member));
+  // The objects under way are among the last `window` that the producer began. They may all be of one ring, unless the
+  // rings take turns: then a count that goes up for `member` and down for the others stays within a range.
+  int count = static_cast<int>(members.size());
+  int64_t range = 0;
+  for (int sign : {1, -1}) {
+    SmallVector<Trace::Mark> marks;
+    for (const Channel *each : members)
+      for (Operation *begun : each->end(Role::Fills).waits)
+        marks.push_back({begun, sign * (each == &member ? count - 1 : -1)});
+    std::optional<int64_t> peak = channels.trace(marks).getPeakSum();
+    if (!peak)
+      return window;
+    range += *peak;
+  }
+  return static_cast<int>(std::min<int64_t>(window, std::max<int64_t>((window + range) / count, windows.at(&member))));
+}
+
 int sluice::countIds(ArrayRef<FlagGroup> groups) {
   int ids = 0;
   for (const FlagGroup &group : groups)
@@ -106,7 +162,8 @@ SmallVector<FlagGroup, 0> sluice::planFlags(const Channels &channels, int ids) {
   for (Thrift thrift : {Thrift::None, Thrift::Share})
     if (SmallVector<FlagGroup, 0> groups = planner.plan(thrift, ids); countIds(groups) <= ids)
       return groups;
-  return planner.plan(Thrift::Shrink, ids);
+  SmallVector<FlagGroup, 0> groups = planner.plan(Thrift::Shrink, ids);
+  return countIds(groups) <= ids ? groups : planner.spread(groups, ids).value_or(groups);
 }
 
 bool sluice::flagsSuffice(ModuleOp module) {

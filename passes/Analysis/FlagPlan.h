@@ -10,11 +10,9 @@ namespace sluice {
 /// Rings that have the same flags. If there are several, both cores go through their objects in one order, so the
 /// k-th wait on a flag is for the k-th signal, whichever ring that is about.
 struct FlagGroup {
-  int countIds() const { return signalsFree ? 2 : 1; }
-  /// With "free" signals any ring may have all the objects that are under way.
-  int getSlots(const Channel &member) const {
-    return signalsFree ? window : std::max(member.getDepth(), windows.at(&member));
-  }
+  int countIds() const { return readyIds + signalsFree; }
+  /// The size of a member's ring.
+  int getSlots(const Channels &channels, const Channel &member) const;
 
   llvm::SmallVector<const Channel *, 1> members;
   /// False if round trips keep the producer from overwriting.
@@ -23,10 +21,12 @@ struct FlagGroup {
   /// The most objects that can be under way, in all and for each member.
   int window;
   llvm::SmallDenseMap<const Channel *, int, 2> windows;
+  /// If one counter cannot hold the window, the "ready" signals go to several ids in turn.
+  int readyIds = 1;
 };
 
 /// Groups the rings that use flags, so that they need at most `ids` ids if that can be done. It never lowers a stated
-/// depth. A group's window passes the limit on pending signals only if its one member needs that.
+/// depth. A group has more signals pending than its ids can count only if its one member needs that.
 llvm::SmallVector<FlagGroup, 0> planFlags(const Channels &channels, int ids);
 
 int countIds(llvm::ArrayRef<FlagGroup> groups);

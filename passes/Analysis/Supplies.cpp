@@ -4,14 +4,19 @@ using namespace mlir;
 using namespace sluice;
 using namespace sluice::objectfifo;
 
-LogicalResult Supplies::find(ModuleOp module) {
+DenseMap<Attribute, CreateOp> sluice::findGmRoots(ModuleOp module) {
   DenseMap<Attribute, Attribute> targets;
-  for (LinkOp link : module.getOps<LinkOp>())
-    targets[link.getSourceAttr()] = link.getTargetAttr();
+  module.walk([&](LinkOp link) { targets[link.getSourceAttr()] = link.getTargetAttr(); });
+  DenseMap<Attribute, CreateOp> roots;
   for (CreateOp fifo : module.getOps<CreateOp>())
-    if (fifo.hasGmEnd())
-      for (Attribute name = FlatSymbolRefAttr::get(fifo); name; name = targets.lookup(name))
-        roots[name] = fifo;
+    for (Attribute name = FlatSymbolRefAttr::get(fifo);
+         fifo.hasGmEnd() && name && roots.try_emplace(name, fifo).second;)
+      name = targets.lookup(name);
+  return roots;
+}
+
+LogicalResult Supplies::find(ModuleOp module) {
+  roots = findGmRoots(module);
   return roots.empty() ? success() : visit(*module.getBody());
 }
 
@@ -30,7 +35,8 @@ LogicalResult Supplies::visitAccess(Operation *access) {
   StringRef kind = isFilled ? "fill" : "drain";
   return access->emitOpError() << "needs an objectfifo." << kind << " of @" << fifo.getSymName()
                                << " before it, in its own block or one around it; a " << kind
-                               << " in a loop or a branch serves only the accesses in there";
+                               << " in an scf.for or scf.if also serves later accesses if there are none in there, "
+                               << "its count and views are pure, and the views of one loop have one type";
 }
 
 LogicalResult Supplies::visit(Block &block) {

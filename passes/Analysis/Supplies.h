@@ -13,6 +13,9 @@ namespace sluice {
 /// them, up to the next supply or the end of the block, which must use up exactly their objects.
 using Supply = llvm::SmallVector<mlir::Operation *, 1>;
 
+/// For each FIFO whose objects come from GM or go there, by name, the FIFO that has the end in GM.
+llvm::DenseMap<mlir::Attribute, objectfifo::CreateOp> findGmRoots(mlir::ModuleOp module);
+
 class Supplies {
 public:
   /// For a module whose calls have been inlined. Fails, after an error, if an access has no supply.
@@ -34,7 +37,6 @@ private:
   mlir::LogicalResult visit(mlir::Block &block);
   mlir::LogicalResult visitAccess(mlir::Operation *access);
 
-  /// For each FIFO whose objects come from GM or go there, the FIFO that has the end in GM.
   llvm::DenseMap<mlir::Attribute, objectfifo::CreateOp> roots;
   llvm::DenseMap<mlir::Operation *, Current> current;
   std::deque<Supply> all;

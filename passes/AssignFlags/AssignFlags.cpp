@@ -26,7 +26,7 @@ std::string listNames(const FlagGroup &group) {
 
 LogicalResult checkPlan(ArrayRef<FlagGroup> groups, const FlagIds &ids, const Target &target) {
   for (const FlagGroup &group : groups)
-    if (const Channel &channel = *group.members.front(); group.window > target.maxPendingSignals) {
+    if (const Channel &channel = *group.members.front(); group.window > group.readyIds * target.maxPendingSignals) {
       InFlightDiagnostic error = emitError(channel.pool->getLoc());
       error << "flag: @" << channel.getName() << " needs " << group.window << " slots for depth "
             << channel.getLeastDepth();
@@ -38,8 +38,8 @@ LogicalResult checkPlan(ArrayRef<FlagGroup> groups, const FlagIds &ids, const Ta
     return success();
   InFlightDiagnostic error = emitError(groups.back().members.back()->pool->getLoc());
   error << "flag: the FIFOs between cores need " << countIds(groups) << " flags, and " << ids.countSpare()
-        << " are available; FIFOs of one direction share flags if both cores use them in one order, and their depths "
-        << "add up to at most " << target.maxPendingSignals;
+        << " are available; FIFOs of one direction share flags if both cores use them in one order, and a flag "
+        << "counts at most " << target.maxPendingSignals << " objects of their depths";
   for (const FlagGroup &group : groups)
     error.attachNote(group.members.front()->pool->getLoc())
         << listNames(group) << (group.members.size() > 1 ? " share " : " needs ") << group.countIds();
@@ -51,17 +51,17 @@ LogicalResult checkPlan(ArrayRef<FlagGroup> groups, const FlagIds &ids, const Ta
 class Signaller {
 public:
   /// `holdsCore` makes each wait for an object stop the whole core, even on a chip that can stop one pipe.
-  Signaller(const FlagGroup &group, FlagIds &ids, bool holdsCore)
-      : group(group), holdsCore(holdsCore), readyId(*ids.take()), freeId(group.signalsFree ? *ids.take() : 0) {}
+  Signaller(const FlagGroup &group, FlagIds &ids, bool holdsCore) : group(group), holdsCore(holdsCore) {
+    for (int turn = 0; turn < group.readyIds; ++turn)
+      readyIds.push_back(*ids.take());
+    freeId = group.signalsFree ? *ids.take() : 0;
+  }
 
   void run() {
-    for (const Channel *member : group.members) {
-      if (!member->isDirect())
-        PoolOp(member->pool).setDepth(group.getSlots(*member));
+    for (const Channel *member : group.members)
       for (Role role : {Role::Fills, Role::Drains})
         for (Operation *op : llvm::concat<Operation *const>(member->end(role).waits, member->end(role).posts))
           replace(*member, role, op);
-    }
     if (!group.signalsFree)
       return;
     const Channel &first = *group.members.front();
@@ -69,7 +69,7 @@ public:
     forEachCredit(start, first, Role::Drains, "every slot starts free");
     IndexBuilder finish = atExit(first, Role::Fills);
     forEachCredit(finish, first, Role::Fills, "leave no signal behind");
-    if (freed) {
+    if (Value freed = counters.lookup({Role::Drains, /*posts=*/true})) {
       IndexBuilder last = atExit(first, Role::Drains);
       enterIfAtBatch(last, last.get(freed), arith::CmpIPredicate::ne);
       addSignal(last, first, Role::Drains, /*posts=*/true, "the last batch is short");
@@ -77,12 +77,36 @@ public:
   }
 
 private:
-  void addSignal(IndexBuilder &builder, const Channel &channel, Role role, bool posts, StringRef purpose = {}) const {
+  /// How many objects of the group this end has waited for, or posted, before the one that it now counts.
+  Value countObject(IndexBuilder &builder, Role role, bool posts) {
+    Value &counter = counters[{role, posts}];
+    if (!counter)
+      counter = builder.counter(group.members.front()->getName() + (!posts                ? "_begun"
+                                                                    : role == Role::Fills ? "_sent"
+                                                                                          : "_freed"));
+    Value number = builder.get(counter);
+    builder.set(counter, builder.add(number, 1));
+    return number;
+  }
+
+  /// The id whose turn it is to say that the group's object `number` is ready.
+  Value pickReadyId(IndexBuilder &builder, Value number) const {
+    Value turn = builder.rotate(number, 0, group.readyIds), id = builder.add(turn, readyIds.front());
+    // Step over the ids that the author has taken.
+    for (int later = 1; later < group.readyIds; ++later)
+      if (readyIds[later] != readyIds[later - 1] + 1)
+        id = builder.create<arith::SelectOp>(builder.compare(arith::CmpIPredicate::uge, turn, builder.constant(later)),
+                                             builder.add(turn, readyIds[later] - later), id);
+    return IndexBuilder::call(id, "ready_id");
+  }
+
+  void addSignal(IndexBuilder &builder, const Channel &channel, Role role, bool posts, StringRef purpose = {}) {
     bool ready = posts == (role == Role::Fills);
-    int id = ready ? readyId : freeId;
-    Operation *signal = posts
-                            ? builder.create<pto::SyncSetOp>(channel.getPipe(role), id).getOperation()
-                            : builder.create<pto::SyncWaitOp>(ready && holdsCore ? Pipe::S : channel.getPipe(role), id);
+    Value turning = ready && group.readyIds > 1 ? pickReadyId(builder, countObject(builder, role, posts)) : nullptr;
+    IntegerAttr fixed = turning ? nullptr : builder.getI32IntegerAttr(ready ? readyIds.front() : freeId);
+    auto pipe = builder.getAttr<pto::PipeAttr>(ready && !posts && holdsCore ? Pipe::S : channel.getPipe(role));
+    Operation *signal = posts ? builder.create<pto::SyncSetOp>(pipe, fixed, turning, IntegerAttr()).getOperation()
+                              : builder.create<pto::SyncWaitOp>(pipe, fixed, turning, IntegerAttr());
     describeSignal(signal, channel.getName(), ready, purpose);
     if (channel.isFirstCoreOnly())
       signal->setAttr(firstCoreOnlyAttrName, builder.getUnitAttr());
@@ -97,12 +121,8 @@ private:
   void replace(const Channel &channel, Role role, Operation *op) {
     IndexBuilder builder(op);
     bool posts = isa<PostOp>(op), ready = posts == (role == Role::Fills);
-    if (!ready && group.batch > 1) {
-      Value count = builder.add(op->getOperand(0), posts);
-      if (posts)
-        builder.set(freed = freed ? freed : builder.counter(channel.getName() + "_freed"), count);
-      enterIfAtBatch(builder, count, arith::CmpIPredicate::eq);
-    }
+    if (!ready && group.batch > 1)
+      enterIfAtBatch(builder, builder.add(countObject(builder, role, posts), posts), arith::CmpIPredicate::eq);
     if (ready || group.signalsFree)
       addSignal(builder, channel, role, posts);
     op->erase();
@@ -118,7 +138,7 @@ private:
     return builder;
   }
 
-  void forEachCredit(IndexBuilder &builder, const Channel &channel, Role role, StringRef purpose) const {
+  void forEachCredit(IndexBuilder &builder, const Channel &channel, Role role, StringRef purpose) {
     builder.setLoc(channel.pool->getLoc());
     if (int credits = group.window / group.batch; credits > 1) {
       Value zero = builder.constant(0), end = builder.constant(credits);
@@ -131,10 +151,10 @@ private:
 
   const FlagGroup &group;
   bool holdsCore;
-  int readyId;
+  SmallVector<int> readyIds;
   int freeId;
-  /// With batches: the counter of the objects that the consumer has read.
-  Value freed;
+  /// By end, and by whether they count its posts or its waits.
+  DenseMap<std::pair<Role, int>, Value> counters;
 };
 
 struct AssignFlags : sluice::impl::AssignFlagsBase<AssignFlags> {
@@ -150,6 +170,10 @@ struct AssignFlags : sluice::impl::AssignFlagsBase<AssignFlags> {
       return signalPassFailure();
     bool reliesOnReplies = pto::getTarget(getOperation()).hasIntraBlockFlags &&
                            llvm::any_of(groups, [](const FlagGroup &group) { return !group.signalsFree; });
+    for (const FlagGroup &group : groups)
+      for (const Channel *member : group.members)
+        if (!member->isDirect())
+          PoolOp(member->pool).setDepth(group.getSlots(channels, *member));
     for (const FlagGroup &group : groups)
       Signaller(group, ids, reliesOnReplies).run();
     // The slots of a direct pool have their addresses already.

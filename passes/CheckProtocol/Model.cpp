@@ -24,9 +24,12 @@ int protocol::getMaxDepth(Operation *fifo) {
   auto op = cast<CreateOp>(fifo);
   if (!op.crossesCores())
     return largestCount;
-  // A ring is a whole number of batches, and up to a batch less one of its slots may be free unknown to the producer.
-  int slots = pto::getTarget(fifo).maxPendingSignals, batch = static_cast<int>(op.getBatch().value_or(1));
-  return op.getTransport() == "pipe" ? maxPipeDepth : std::max(slots / batch * batch - batch + 1, 1);
+  if (op.getTransport() == "pipe")
+    return maxPipeDepth;
+  int limit = pto::getTarget(fifo).maxPendingSignals, depth = limit;
+  while (depth > 1 && countSlots(depth, static_cast<int>(op.getBatch().value_or(1))) > limit)
+    --depth;
+  return depth;
 }
 
 bool protocol::waitsForOtherCore(Operation *op) {

@@ -21,9 +21,9 @@ namespace {
 
 /// The fewest slots that are safe and let the producer be `depth` ahead. Two slots would refill only when both are
 /// empty.
-constexpr int countSlots(int depth) { return depth <= 3 ? 3 : 2 * (depth - 1); }
+constexpr int countPipeSlots(int depth) { return depth <= 3 ? 3 : 2 * (depth - 1); }
 static_assert(std::ranges::all_of(std::views::iota(1, maxPipeDepth + 1), [](int depth) {
-  SlotCredits credits = {countSlots(depth)};
+  SlotCredits credits = {countPipeSlots(depth)};
   return credits.areExact() && credits.window() >= depth;
 }));
 
@@ -50,7 +50,7 @@ class Lowering {
 public:
   Lowering(const Channel &channel, int firstFlag)
       : channel(channel), whole(cast<pto::PartitionViewType>(PoolOp(channel.pool).getType())), firstFlag(firstFlag),
-        slots(countSlots(std::min(channel.getDepth(), maxPipeDepth))) {
+        slots(countPipeSlots(std::min(channel.getDepth(), maxPipeDepth))) {
     for (const Channel::End &end : channel.ends)
       if (std::optional<Split> axis = EndpointOp(end.endpoint).getSplit())
         split = axis == Split::Rows ? 1 : 2;

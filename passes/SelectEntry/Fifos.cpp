@@ -3,6 +3,7 @@
 #include "dialects/ObjectFifo/Ops.h"
 #include "dialects/PTO/Kernel.h"
 #include "passes/SelectEntry/Forwarding.h"
+#include "passes/SelectEntry/GmEnds.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/ADT/MapVector.h"
@@ -43,12 +44,12 @@ public:
 
   bool isEmpty() const { return values.empty(); }
 
-  /// Whether the views of `drain`, or the branch that it is in, depend on the core.
+  /// Whether the views of `drain`, their count, or the branch that it is in, depend on the core.
   bool steers(DrainOp drain) const {
     for (Operation *op = drain->getParentOp(); op; op = op->getParentOp())
       if (isa<scf::IfOp, scf::IndexSwitchOp>(op) && values.contains(op->getOperand(0)))
         return true;
-    return values.contains(GmEnd(drain).getView());
+    return values.contains(GmEnd(drain).getView()) || values.contains(drain.getCount());
   }
 
 private:
@@ -61,26 +62,6 @@ private:
   DenseSet<Value> values;
   SmallVector<Value> pending;
 };
-
-/// Moves `op` before `point` in the same block, with the pure ops that it needs. Fails if it needs others.
-bool moveUp(Operation *op, Operation *point) {
-  llvm::SetVector<Operation *> moved;
-  moved.insert(op);
-  for (size_t next = 0; next < moved.size(); ++next)
-    moved[next]->walk([&](Operation *inner) {
-      for (Value operand : inner->getOperands())
-        if (Operation *source = operand.getDefiningOp();
-            source && source->getBlock() == point->getBlock() && !source->isBeforeInBlock(point))
-          moved.insert(source);
-    });
-  SmallVector<Operation *> ops = moved.takeVector();
-  if (!llvm::all_of(llvm::drop_begin(ops), [&](Operation *each) { return each != point && isMemoryEffectFree(each); }))
-    return false;
-  llvm::sort(ops, [](Operation *a, Operation *b) { return a->isBeforeInBlock(b); });
-  for (Operation *each : ops)
-    each->moveBefore(point);
-  return true;
-}
 
 struct Uses {
   /// By port: acquires and releases, and the link that serves it.
@@ -203,6 +184,10 @@ private:
 
 LogicalResult sluice::settleFifos(func::FuncOp entry) {
   auto module = entry->getParentOfType<ModuleOp>();
-  return module.getOps<CreateOp>().empty() ? success()
-                                           : failure(failed(resolveForwarding(module)) || failed(Settler(entry).run()));
+  if (module.getOps<CreateOp>().empty())
+    return success();
+  if (failed(resolveForwarding(module)))
+    return failure();
+  hoistGmEnds(module);
+  return Settler(entry).run();
 }

@@ -5,8 +5,8 @@ def SelectEntry : Pass<"sluice-select-entry", "::mlir::ModuleOp"> {
   let description = [{
     The entry is the function that `entry` names, else the one marked `pto.entry`, else the one that nothing calls. A
     cube function and a vector function that nothing calls get an entry that pairs their arguments by name.
-    `objectfifo.multiple_of` becomes a `cf.assert`. FIFOs that the entry does not use are dropped, and a `fill` or
-    `drain` that stands after its accesses moves before them. Two FIFOs become one if a link passes whole objects on and
+    `objectfifo.multiple_of` becomes a `cf.assert`. FIFOs that the entry does not use are dropped. A `fill` or
+    `drain` leaves the loops and branches that have none of its accesses, and moves before those if it stands after them. Two FIFOs become one if a link passes whole objects on and
     the second leaves the core.
 
     The pass also refuses what no later stage can run: foreign ops, recursion, and calls to functions without a body.

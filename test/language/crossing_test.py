@@ -86,6 +86,41 @@ def test_both_directions_full_on_several_blocks_with_a_large_and_a_small_object_
     assert_array_equal(out, 4 * (x + np.repeat(y[:, 16:].reshape(3, 1, 16, 16), 5, axis=1).reshape(240, 16)))
 
 
+def test_both_directions_are_full_at_once_with_objects_of_different_sizes():
+    """Each core sends a whole depth before it takes anything. The right half of each object of @up is kept."""
+    half, wide, large = d.tile("vec", "8x16"), d.tile("vec", "8x32"), d.tile("mat", "16x32")
+    fifos = [
+        f"@in gm -> vector split rows : {wide}",
+        f"@up vector -> cube depth 3 split rows : {wide} -> {large}",
+        f"@back cube -> gm : {d.ACC}",
+        f"@own gm -> cube : {d.MAT}",
+        *round_trip("split rows", half, down="depth 2")[2:],
+    ]
+    x, y = d.numbers(288, 32), d.numbers(192, 16, seed=1)
+    ends = d.fill("in", 6, "x", "(block * 6 + o) * 16", 0, 16, 32)
+    ends += d.drain("back", 6, "out", "(block * 6 + o) * 16", 0, 16, 16)
+    ends += d.fill("own", 4, "y", "(block * 4 + o) * 16", 0, 16, 16)
+    ends += d.drain("out", 4, "out", "288 + (block * 4 + o) * 16", 0, 16, 16)
+    sends = d.take("own", "m", d.MAT) + d.make("down", "p", d.ACC) + d.mat_to_acc("m", "p")
+    keeps = (
+        d.take("up", "big", large) + d.make("back", "q", d.ACC) + f"%part = pto.alloc_tile : {d.LEFT}\n",
+        d.op("textract", "part", d.LEFT, ("big", large), ("c0", "index"), ("c16", "index")),
+        d.op("tmatmul", "q", d.ACC, ("part", d.LEFT), ("identity", d.RIGHT)) + d.free("up") + d.send("back"),
+    )
+    barrier = "pto.syncall() mode = #pto.sync_all_mode<hard>, core_type = #pto.sync_core_type<mix>\n"
+    on_cube = d.loop(2, sends, d.free("own"), d.send("down")) + barrier + d.loop(3, *keeps)
+    on_vector = d.loop(3, forward("in", "up", wide)) + barrier + d.loop(2, forward("down", "out", half))
+    out = run(
+        fifos,
+        {"x": x, "y": y, "out": d.blank(480, 16)},
+        ends,
+        d.cube(d.LOAD_EYE, d.loop(2, on_cube, index="j")),
+        d.vector(d.loop(2, on_vector, index="j")),
+        blocks=3,
+    )
+    assert_array_equal(out, 2 * np.vstack([x[:, 16:], y]))
+
+
 def test_ragged_objects_under_either_split():
     """The cube core multiplies whole tiles, so they are padded with zeros for it."""
     mat = d.tile("mat", "16x16", "pad=1")

@@ -61,6 +61,47 @@ def test_ends_may_stand_anywhere_that_serves_their_accesses():
         assert_array_equal(run(pair(), {"x": x, "out": d.blank(48, 16), "n": 2}, body), 2 * x)
 
 
+def test_ends_in_loops_and_branches_serve_the_accesses_after_them():
+    x, y = d.numbers(128, 16), d.numbers(128, 16, seed=1)
+
+    def fill(count, first, tensor="x", rows=8):
+        return d.fill("in", count, tensor, f"({first} + o) * 8", 0, rows, 16)
+
+    def either(condition, first, second):
+        return d.when(condition, first).removesuffix("\n") + f" else {{\n{second}}}\n"
+
+    def nest(*body):
+        return d.loop("n", d.loop(2, *body, index="k"), index="j")
+
+    # Each case has the fills, the count of their objects, and those objects as tiles of x and y.
+    for fills, count, tiles in [
+        (either("n > 1", fill(2, 3), fill(2, 5, "y")), 2, lambda x, y, n: x[3:5] if n > 1 else y[5:7]),
+        (
+            fill(1, 0) + d.when("n > 1", fill("n", 4)),
+            "1 + n * min(n // 2, 1)",
+            lambda x, y, n: [x[0], *x[4 : 4 + n * (n > 1)]],
+        ),
+        (nest(fill(2, "j + k * 5")), "n * 4", lambda x, y, n: [x[j + k] for j in range(n) for k in (0, 1, 5, 6)]),
+        (
+            d.loop("n", fill(1, "j", "y", "min(n + 8, 8)"), fill(2, "j * 2", "x", "min(n + 9, 8)"), index="j"),
+            "n * 3",
+            lambda x, y, n: [tile for j in range(n) for tile in (y[j], x[2 * j], x[2 * j + 1])],
+        ),
+        (
+            d.loop("n", fill("j", "j * 3"), index="j"),
+            "n * (n - 1) // 2",
+            lambda x, y, n: [x[3 * j + o] for j in range(n) for o in range(j)],
+        ),
+        (nest(d.when("k == j % 2", fill(1, "j * 2 + k"))), "n", lambda x, y, n: [x[j * 2 + j % 2] for j in range(n)]),
+    ]:
+        drains = d.loop(count, d.drain("out", 1, "out", "j * 8", 0, 8, 16), index="j")
+        for n in (0, 1, 4):
+            arguments = {"x": x, "y": y, "out": d.blank(128, 16), "n": n}
+            wanted = 2 * np.reshape(tiles(x.reshape(-1, 8, 16), y.reshape(-1, 8, 16), n), (-1, 16))
+            out = run(pair(), arguments, fills, drains, d.vector(d.loop(count, double())))
+            assert_array_equal(out, np.vstack([wanted, d.blank(128 - len(wanted), 16)]))
+
+
 def test_a_fill_reads_at_the_acquire_what_a_drain_has_written():
     out = np.vstack([d.numbers(8, 16), d.blank(40, 16)])
     ends = d.fill("in", 5, "out", "o * 8", 0, 8, 16) + d.drain("out", 5, "out", "o * 8 + 8", 0, 8, 16)

@@ -1,11 +1,12 @@
 # RUN: python %s
 """Cross-core flags. Every run also checks for races, overflows, reserved ids and signals left at exit."""
 
+import itertools
 import re
 
 import harness
 import numpy as np
-from crossing import Fifo, W, kernel, loop, stream, verify, when
+from crossing import Fifo, W, accumulating, kernel, loop, stream, verify, when
 
 
 def lowered(source):
@@ -16,12 +17,33 @@ def ids(source):
     return {int(number) for number in re.findall(r"pto\.sync\.\w+ <\w+>, (\d+)", lowered(source))}
 
 
-def test_counters_are_zero_at_exit():
-    for depth in (1, 2, 3, 8, 15):
-        for down in (True, False):
-            source = stream(down, f"depth {depth}")
-            for n in {*range(0, 2 * depth + 2, 1 + depth // 4), depth, depth + 1, 40}:
-                verify(source, lambda x, n=n: x[:n] @ W, n)
+def test_eighty_launches_without_clearing_the_flags():
+    """Each launch adds to its output, so a wrong number in any of them shows."""
+    for depth, down in itertools.product((1, 2, 3, 8, 15), (True, False)):
+        source = accumulating(stream(down, f"depth {depth}"))
+        for n in [*range(0, 2 * depth + 2, 1 if depth < 15 else 5), 40]:
+            verify(source, lambda x, n=n: 80 * x[:n] @ W, n, "--launches", 80, blocks=1 + n % 2)
+
+
+def test_a_signal_that_one_launch_leaves_spoils_the_next():
+    whole = lowered(stream(True, "depth 2"))
+    undrained = re.sub(r"pto.sync.wait .*leave no signal behind.*", "", whole)
+    harness.check(whole, "--as-written", "--launches", 2, n=9).passes()
+    assert harness.check(undrained, "--as-written", n=9).kinds == {"flag"}
+    again = harness.check(undrained, "--as-written", "--launches", 2, n=9)
+    assert "error: race: in launch 2, pto.tstore" in again.stderr, again.stderr
+
+
+def test_an_object_left_at_the_end_is_refused():
+    fifo = Fifo("f", options="depth 3")
+    held = fifo.keep(0).rsplit("objectfifo.release", 1)[0]
+    for cube, vector, when_compiled, when_run in (
+        (fifo.send(0), held, "so it ends holding 1", "still holds 1 object of @f"),
+        (loop(3, fifo.send("i")), fifo.keep(0), "leaves 2 unconsumed", "@f has 2 objects left"),
+    ):
+        source = kernel(cube, vector, [fifo])
+        harness.compile_kernel(source).fails(None, "@f", when_compiled)
+        harness.check(source, "--unlowered", n=0).fails("flag", when_run)
 
 
 def test_drains_precede_the_last_barrier():
@@ -100,12 +122,41 @@ def in_order(fifos, order=None):
 
 def test_sixteen_fifos_in_a_fixed_order():
     for directions in ([True] * 16, [False] * 16, [True] * 8 + [False] * 8, [True, False] * 8):
-        for options in ("", "depth 1", "depth 2", "depth 3"):
+        for options in ("", "depth 1", "depth 2", "depth 3", "depth 4", "depth 8"):
             fifos = [Fifo(f"f{k}", down, options) for k, down in enumerate(directions)]
-            if options == "depth 3" and len(set(directions)) == 1:
+            if options == "depth 8" and len(set(directions)) == 2:
                 continue
             for n in (0, 1, 9):
                 verify(in_order(fifos), lambda x, n=n: x[: 16 * n] @ W, n)
+
+
+def test_sixteen_fifos_are_all_full_at_once():
+    """The vector cores start only when the cube core has sent every object, and signal on ids 2 and 5 themselves."""
+    fifos = [Fifo(f"f{k}", options="depth 4") for k in range(16)]
+    sends, keeps = (
+        loop(4, "".join(use(fifo, f"i * 64 + j * 16 + {k}") for k, fifo in enumerate(fifos)), "j")
+        for use in (Fifo.send, Fifo.keep)
+    )
+    cube = loop("n", sends + "pto.sync.set <PIPE_FIX>, 2\npto.sync.wait <PIPE_FIX>, 5\n")
+    vector = loop("n", "pto.sync.wait <PIPE_MTE2>, 2\npto.sync.set <PIPE_MTE3>, 5\n" + keeps)
+    source = kernel(cube, vector, fifos)
+    for options in ((), ("--emit", "pto"), ("--emit", "pto-cpp"), ("--emit", "ascendc"), ("--target", "a5")):
+        verify(source, lambda x: x[:192] @ W, 3, "--launches", 2, *options)
+
+
+def test_fifos_that_take_turns_need_only_their_share_of_the_slots():
+    fifos = [Fifo(f"f{k}", options="depth 5") for k in range(9)]
+    assert re.findall(r"pto.workspace = (\d+)", lowered(in_order(fifos))) == [str(5 * 1024)] * 9
+
+
+def test_nine_fifos_are_held_at_once():
+    fifos = [Fifo(f"f{k}", options="depth 2") for k in range(9)]
+    vector = "".join(fifo.keep(f"i * 9 + {k}") for k, fifo in enumerate(fifos))
+    releases = re.findall(r"objectfifo.release.*\n", vector)
+    vector = re.sub(r"objectfifo.release.*\n", "", vector) + "".join(releases)
+    cube = "".join(fifo.send(f"i * 9 + {k}") for k, fifo in enumerate(fifos))
+    for n in (0, 1, 7):
+        verify(kernel(loop("n", cube), loop("n", vector), fifos), lambda x, n=n: x[: 9 * n] @ W, n)
 
 
 def test_sixteen_fifos_in_a_chain():
@@ -155,8 +206,8 @@ def test_opposite_orders_are_refused():
 
 
 def test_no_stated_depth_is_cut_to_share_a_counter():
-    fifos = [Fifo(f"f{k}", options="depth 7") for k in range(12)]
-    harness.compile_kernel(in_order(fifos)).fails("flag", "need 12 flags", "at most 15", "@f0, @f1 share 2")
+    fifos = [Fifo(f"f{k}", options="depth 7") for k in range(24)]
+    harness.compile_kernel(in_order(fifos)).fails("flag", "11 are available", "at most 15", "@f0, @f1 share 2")
 
 
 def test_hand_picked_ids_are_left_alone():

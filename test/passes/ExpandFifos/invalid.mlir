@@ -17,8 +17,9 @@ func.func @kernel(%p: !pto.ptr<f32>, %n: index) {
       %view = pto.partition_view %x, offsets = [%i, %c0], sizes = [%c8, %c16] : !tensor -> !part
       objectfifo.yield %view : !part
     }
+    %first = objectfifo.acquire @f (Consume, 1) : !vec
   }
-  // expected-error @below {{a fill in a loop or a branch serves only the accesses in there}}
+  // expected-error @below {{also serves later accesses if there are none in there}}
   %a = objectfifo.acquire @f (Consume, 1) : !vec
   objectfifo.release @f (Consume, 1)
   return

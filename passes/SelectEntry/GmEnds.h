@@ -1,0 +1,19 @@
+// Moves fills and drains to where they stand before their accesses, in the same block or one around it.
+
+#ifndef SLUICE_PASSES_SELECTENTRY_GMENDS_H
+#define SLUICE_PASSES_SELECTENTRY_GMENDS_H
+
+#include "mlir/IR/BuiltinOps.h"
+
+namespace sluice {
+
+/// Takes each fill and drain out of the loops and branches that have no access to its FIFO, if its count and its views
+/// are pure there. What replaces it gives the same views in the same order.
+void hoistGmEnds(mlir::ModuleOp module);
+
+/// Moves `op` before `point` in the same block, with the pure ops that it needs. Fails if it needs others.
+bool moveUp(mlir::Operation *op, mlir::Operation *point);
+
+} // namespace sluice
+
+#endif // SLUICE_PASSES_SELECTENTRY_GMENDS_H
