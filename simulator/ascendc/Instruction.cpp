@@ -211,7 +211,7 @@ void Instruction::write(Stream &stream, Mode mode) {
   if (stream.marks.empty())
     stream.storage->mark(workspace().touched.ranges, defined);
   else
-    scatter(stream, stream.marks, stream.storage->marks(end));
+    scatter(stream, stream.marks, stream.storage->changeMarks(workspace().touched.ranges));
 }
 
 void Instruction::compute(const Opcode &opcode, ElementType from, Operand to, int64_t rows, int64_t cols, size_t inputs,

@@ -1,6 +1,7 @@
 #include "simulator/machine/Arguments.h"
 
 #include "simulator/machine/Processor.h"
+#include "simulator/machine/Simd.h"
 #include "simulator/machine/Text.h"
 
 #include <utility>
@@ -8,28 +9,19 @@
 namespace sluice::sim {
 namespace {
 
-/// Each bit of the result depends on every bit of `value`.
-uint64_t scramble(uint64_t value) {
-  for (int round = 0; round < 2; ++round)
-    value = (value ^ (value >> 32)) * 0xd6e8feb86659fd93;
-  return value ^ (value >> 32);
-}
-
 /// Floats lie in [-1, 1), signed integers in [-8, 8) and unsigned ones in [0, 16). An element depends only on the
 /// seed, the buffer's name and its place, and not on the steps in which the buffer grew.
-void fillSeeded(Buffer &buffer, uint64_t seed, int64_t firstByte) {
+void fillSeeded(const Buffer &buffer, uint64_t seed, std::byte *data, ByteRange range) {
   for (char letter : buffer.name)
     seed = scramble(seed + letter);
-  constexpr int64_t batch = 4096;
-  int64_t element = bytesOf(buffer.type), count = buffer.size / element;
-  std::byte *data = buffer.data(buffer.size);
+  constexpr int64_t batch = 2048;
+  int64_t element = bytesOf(buffer.type), count = range.end / element;
   Matrix values;
-  for (int64_t first = firstByte / element; first < count; first += batch) {
+  for (int64_t first = range.begin / element; first < count; first += batch) {
     values.reset(1, std::min(batch, count - first), isFloat(buffer.type));
     uint64_t next = seed + first;
     if (values.holdsFloats)
-      for (float &value : values.values<float>())
-        value = static_cast<float>(static_cast<int32_t>(scramble(next++) >> 40)) * 0x1p-23F - 1;
+      scrambleToFloats(next, values.values<float>().data(), values.size());
     else
       for (int64_t &value : values.values<int64_t>())
         value = static_cast<int64_t>(scramble(next++) >> 60) - (isUnsigned(buffer.type) ? 0 : 8);
@@ -83,7 +75,7 @@ Arguments::Arguments(std::span<const Parameter> parameters, const Inputs &inputs
       buffer.type = array->second.type.value_or(buffer.type);
       buffer.source = array->second.source.empty() ? "the given array" : array->second.source;
       if (keepsData)
-        buffer.bytes = array->second.bytes;
+        std::ranges::copy(array->second.bytes, buffer.data(buffer.size));
       totalBytes += buffer.size;
     } else if (auto declared = inputs.declaredSizes.find(parameter.name); declared != inputs.declaredSizes.end()) {
       grow(buffer, declared->second);
@@ -107,11 +99,12 @@ std::vector<Storage *> Arguments::storages() const {
 void Arguments::grow(Buffer &buffer, int64_t size) {
   if (size <= buffer.size)
     return;
-  int64_t before = std::exchange(buffer.size, size);
-  totalBytes += size - before;
+  totalBytes += size - std::exchange(buffer.size, size);
   buffer.shape = {size / bytesOf(buffer.type)};
   if (keepsData && !buffer.isWorkspace)
-    fillSeeded(buffer, seed, before);
+    buffer.fill = [&buffer, seed = seed](std::byte *data, int64_t begin, int64_t end) {
+      fillSeeded(buffer, seed, data, {begin, end});
+    };
 }
 
 void Arguments::declare(Processor &core, const View &view, int rank, const Where &where) {

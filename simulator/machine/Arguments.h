@@ -86,7 +86,7 @@ public:
   /// hold it. If that cannot be, the core reports why and stops.
   void declare(Processor &core, const View &view, int rank, const Where &where);
 
-  /// Makes a buffer that was not given this long, and fills the new part with seeded values.
+  /// Makes a buffer that was not given this long. The new part holds seeded values.
   void grow(Buffer &buffer, int64_t size);
 
 private:

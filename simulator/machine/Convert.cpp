@@ -104,6 +104,11 @@ void convertElements(Values &values, Plan &plan) {
   // Writing the result rounds to the nearest even value.
   if (in.holdsFloats && from != to && (rounding == Rounding::NearestEven || to == ElementType::F32))
     return copyFirstInput(values, plan);
+  if (!in.holdsFloats && to == ElementType::F32 && rounding == Rounding::NearestEven) {
+    std::ranges::transform(in.values<int64_t>(), out.values<float>().begin(),
+                           [](int64_t value) { return static_cast<float>(value); });
+    return;
+  }
   for (int64_t i = 0; i < out.size(); ++i) {
     double value = in.holdsFloats ? in.values<float>()[i] : toDouble(in.values<int64_t>()[i]);
     // From a type to itself, the op rounds to whole numbers.

@@ -5,7 +5,7 @@
 namespace sluice::sim {
 namespace {
 
-/// Calls `body` with a zero of the C++ type of an integer `type`.
+/// Calls `body` with a zero of the C++ integer type that is `type`, or is as wide.
 template <typename Body>
 void withIntegerType(ElementType type, Body body) {
   switch (bytesOf(type)) {
@@ -110,19 +110,24 @@ void Matrix::write(const Region &region) {
 void Matrix::readMarks(const Region &region, Mark unwritten) {
   region.gather(region.storage->marks(region.end()), rawBytes(region));
   reset(region.rows(), region.cols(), false);
-  const std::byte *next = raw.data();
-  for (int64_t &value : values<int64_t>()) {
-    value = defined;
-    for (int64_t byte = bytesOf(region.type); byte > 0; --byte, ++next)
-      value = std::max<int64_t>(value, Mark(*next) == neverWritten ? unwritten : Mark(*next));
-  }
+  withIntegerType(region.type, [&]<typename T>(T) {
+    const std::byte *next = raw.data();
+    for (int64_t &value : values<int64_t>()) {
+      Mark worst = defined;
+      for (size_t byte = 0; byte < sizeof(T); ++byte, ++next)
+        worst = std::max(worst, Mark(*next) == neverWritten ? unwritten : Mark(*next));
+      value = worst;
+    }
+  });
 }
 
 void Matrix::writeMarks(const Region &region) {
-  std::byte *next = rawBytes(region);
-  for (int64_t value : values<int64_t>())
-    next = std::fill_n(next, bytesOf(region.type), std::byte(std::max<int64_t>(value, defined)));
-  region.scatter(raw.data(), region.storage->marks(region.end()));
+  withIntegerType(region.type, [&]<typename T>(T) {
+    std::byte *next = rawBytes(region);
+    for (int64_t value : values<int64_t>())
+      next = std::fill_n(next, sizeof(T), std::byte(std::max<int64_t>(value, defined)));
+  });
+  region.scatter(raw.data(), region.storage->changeMarks(region.ranges));
 }
 
 } // namespace sluice::sim

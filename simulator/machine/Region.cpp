@@ -1,45 +1,20 @@
 #include "simulator/machine/Region.h"
 
 #include <cstring>
+#include <utility>
 
 namespace sluice::sim {
 namespace {
-
-/// An index is split into a fractal and a place in it, and each part has its stride in bytes.
-struct Axis {
-  int64_t perFractal, fractalStride, stride;
-
-  int64_t offset(int64_t index) const { return index / perFractal * fractalStride + index % perFractal * stride; }
-
-  void fill(std::vector<int64_t> &offsets, int64_t base, int64_t first, int64_t count) const {
-    offsets.resize(count);
-    // Without fractals there is no branch, so this vectorises.
-    if (perFractal == 1) {
-      int64_t next = base + first * fractalStride, step = fractalStride;
-      for (int64_t &offset : offsets) {
-        offset = next;
-        next += step;
-      }
-      return;
-    }
-    int64_t place = first % perFractal, fractal = base + first / perFractal * fractalStride;
-    for (int64_t &offset : offsets) {
-      offset = fractal + place * stride;
-      if (++place == perFractal) {
-        place = 0;
-        fractal += fractalStride;
-      }
-    }
-  }
-};
 
 std::pair<Axis, Axis> axesOf(const Tile &tile) {
   const TileLayout &layout = tile.layout;
   auto [height, width] = fractalShape(tile);
   int64_t element = bytesOf(tile.type), fractal = height * width * element;
   bool byColumns = layout.fractal == Fractal::ColMajor;
-  return {{height, layout.rowMajor ? layout.cols / width * fractal : fractal, byColumns ? element : width * element},
-          {width, layout.rowMajor ? fractal : layout.rows / height * fractal, byColumns ? height * element : element}};
+  return {{height, layout.rowMajor ? layout.cols / width * fractal : fractal, byColumns ? element : width * element,
+           tile.firstRow},
+          {width, layout.rowMajor ? fractal : layout.rows / height * fractal, byColumns ? height * element : element,
+           tile.firstCol}};
 }
 
 /// How many of `offsets`, from `first` on, follow each other without a gap.
@@ -65,6 +40,23 @@ void moveEach(std::byte *base, std::byte *dense, std::span<const int64_t> rows, 
 
 } // namespace
 
+int64_t Axis::offset(int64_t index) const {
+  index += first;
+  return perFractal == 1 ? index * fractalStride : index / perFractal * fractalStride + index % perFractal * stride;
+}
+
+void Axis::listOffsets(std::vector<int64_t> &offsets) const {
+  offsets.resize(count);
+  int64_t place = first % perFractal, fractal = first / perFractal * fractalStride;
+  for (int64_t &offset : offsets) {
+    offset = fractal + place * stride;
+    if (++place == perFractal) {
+      place = 0;
+      fractal += fractalStride;
+    }
+  }
+}
+
 std::pair<int64_t, int64_t> fractalShape(const Tile &tile) {
   if (tile.layout.fractal == Fractal::None)
     return {1, 1};
@@ -76,7 +68,7 @@ std::pair<int64_t, int64_t> fractalShape(const Tile &tile) {
 
 int64_t firstAddress(const Tile &tile) {
   auto [rows, cols] = axesOf(tile);
-  return tile.address + rows.offset(tile.firstRow) + cols.offset(tile.firstCol);
+  return tile.address + rows.offset(0) + cols.offset(0);
 }
 
 std::optional<int64_t> reachOf(const View &view) {
@@ -98,48 +90,72 @@ void Region::set(Storage &in, const Tile &tile, int64_t rows, int64_t cols) {
   storage = &in;
   type = tile.type;
   name = tile.name;
-  auto [rowAxis, colAxis] = axesOf(tile);
-  rowAxis.fill(rowOffsets, tile.address, tile.firstRow, rows);
-  colAxis.fill(colOffsets, 0, tile.firstCol, cols);
-  ranges.clear();
-  if (size() == 0)
-    return;
-  // A tile's offsets ascend and its elements are distinct, so these fill their span if it is no longer than they are.
-  ByteRange span = {rowOffsets.front() + colOffsets.front(), rowOffsets.back() + colOffsets.back() + bytesOf(type)};
-  if (span.end - span.begin == size() * bytesOf(type))
-    ranges.push_back(span);
-  else
-    findRanges();
+  address = tile.address;
+  std::tie(rowAxis, colAxis) = axesOf(tile);
+  rowAxis.count = rows;
+  colAxis.count = cols;
+  hasRegularRows = true;
+  rowOffsets.clear();
+  findRanges(rowAxis.perFractal * colAxis.perFractal * bytesOf(type));
 }
 
 void Region::set(const View &view, int64_t rows, int64_t cols) {
   storage = view.buffer;
   type = view.type;
   name = nullptr;
+  address = view.offset;
   int64_t element = bytesOf(type);
-  rowOffsets.resize(rows);
+  rowAxis = {.fractalStride = view.strides[View::rank - 2] * element, .count = rows};
+  colAxis = {.fractalStride = view.strides.back() * element, .count = cols};
+  hasRegularRows = rows <= view.shape[View::rank - 2];
+  rowOffsets.assign(hasRegularRows ? 0 : rows, 0);
   View::Extents index{};
   for (int64_t &offset : rowOffsets) {
-    offset = view.offset;
     for (int dim = 0; dim < View::rank - 1; ++dim)
       offset += index[dim] * view.strides[dim] * element;
     for (int dim = View::rank - 2; ++index[dim] == view.shape[dim] && dim > 0; --dim)
       index[dim] = 0;
   }
-  Axis{1, view.strides.back() * element, 0}.fill(colOffsets, 0, 0, cols);
-  ranges.clear();
-  if (size() != 0)
-    findRanges();
+  findRanges(element);
 }
 
-void Region::findRanges() {
+void Region::listOffsets() const {
+  if (rowOffsets.empty())
+    rowAxis.listOffsets(rowOffsets);
+  if (colOffsets.empty())
+    colAxis.listOffsets(colOffsets);
+}
+
+void Region::findRanges(int64_t fractalBytes) {
+  colOffsets.clear();
+  ranges.clear();
+  if (size() == 0)
+    return;
+  // Usually there are whole fractals, which lie side by side along one axis and in separate bands along the other.
+  if (hasRegularRows && rowAxis.hasWholeFractals() && colAxis.hasWholeFractals())
+    for (auto [along, across] : {std::pair(&colAxis, &rowAxis), std::pair(&rowAxis, &colAxis)}) {
+      int64_t length = along->count / along->perFractal * fractalBytes, bands = across->count / across->perFractal;
+      if (along->fractalStride != fractalBytes || (bands > 1 && across->fractalStride < length))
+        continue;
+      int64_t begin = address + rowAxis.offset(0) + colAxis.offset(0), pitch = across->fractalStride;
+      if (pitch == length)
+        length *= std::exchange(bands, 1);
+      ranges.resize(bands);
+      for (int64_t band = 0; band < bands; ++band)
+        ranges[band] = {begin + band * pitch, begin + band * pitch + length};
+      return;
+    }
+
+  listOffsets();
   int64_t element = bytesOf(type);
   bool alongRows = runLength(colOffsets, 0, element) >= runLength(rowOffsets, 0, element);
   const std::vector<int64_t> &inner = alongRows ? colOffsets : rowOffsets, &outer = alongRows ? rowOffsets : colOffsets;
   for (int64_t first = 0, length = 0; first < std::ssize(inner); first += length) {
     length = runLength(inner, first, element);
-    for (int64_t line : outer)
-      ranges.push_back({line + inner[first], line + inner[first] + length * element});
+    for (int64_t line : outer) {
+      int64_t begin = address + line + inner[first];
+      ranges.push_back({begin, begin + length * element});
+    }
   }
   mergeRanges();
 }
@@ -163,10 +179,20 @@ template <bool Gathers>
 void Region::copy(std::byte *base, std::byte *dense) const {
   if (size() == 0)
     return;
-  int64_t element = bytesOf(type), run = runLength(colOffsets, 0, element);
+  int64_t element = bytesOf(type), rowBytes = cols() * element;
+  base += address;
+  if (hasRegularRows && colAxis.perFractal == 1 && colAxis.fractalStride == element) {
+    // Rows that follow each other are one copy.
+    int64_t together = rowAxis.fractalStride == rowBytes ? rows() : 1;
+    for (int64_t row = 0; row < rows(); row += together)
+      move<Gathers>(base + rowAxis.offset(row) + colAxis.offset(0), dense + row * rowBytes, together * rowBytes);
+    return;
+  }
+  listOffsets();
+  int64_t run = runLength(colOffsets, 0, element);
   if (run == cols()) {
     for (int64_t row = 0; row < rows(); ++row)
-      move<Gathers>(base + rowOffsets[row] + colOffsets[0], dense + row * run * element, run * element);
+      move<Gathers>(base + rowOffsets[row] + colOffsets[0], dense + row * rowBytes, rowBytes);
     return;
   }
   // Only row-major fractals have a first run of a whole block, and then all their runs are whole blocks.

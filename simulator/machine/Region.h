@@ -16,6 +16,18 @@ int64_t firstAddress(const Tile &tile);
 /// Where the bytes of a view that is not empty end. Null if an extent or a stride is negative, or if that overflows.
 std::optional<int64_t> reachOf(const View &view);
 
+/// The rows or the columns of a region. An index is split into a fractal and a place in it, and each part has its
+/// stride in bytes.
+struct Axis {
+  int64_t perFractal = 1, fractalStride = 0, stride = 0;
+  int64_t first = 0, count = 0;
+
+  /// Of the `index`-th from `first`.
+  int64_t offset(int64_t index) const;
+  void listOffsets(std::vector<int64_t> &offsets) const;
+  bool hasWholeFractals() const { return first % perFractal == 0 && count % perFractal == 0; }
+};
+
 /// The first `rows` x `cols` elements of a tile or a view. In every layout, element (i, j) is at the sum of an offset
 /// for row i and one for column j. Setting a region again reuses its memory.
 class Region {
@@ -30,8 +42,8 @@ public:
   /// The bytes of the elements, in ascending order.
   std::vector<ByteRange> ranges;
 
-  int64_t rows() const { return std::ssize(rowOffsets); }
-  int64_t cols() const { return std::ssize(colOffsets); }
+  int64_t rows() const { return rowAxis.count; }
+  int64_t cols() const { return colAxis.count; }
   int64_t size() const { return rows() * cols(); }
   int64_t end() const { return ranges.empty() ? 0 : ranges.back().end; }
 
@@ -43,12 +55,18 @@ public:
   void mergeRanges();
 
 private:
-  void findRanges();
+  /// `fractalBytes` is the size of a fractal, or without those, of an element.
+  void findRanges(int64_t fractalBytes);
+  void listOffsets() const;
   template <bool Gathers>
   void copy(std::byte *base, std::byte *dense) const;
 
-  /// In bytes.
-  std::vector<int64_t> rowOffsets, colOffsets;
+  int64_t address = 0;
+  Axis rowAxis, colAxis;
+  /// Whether `rowAxis` has the offsets of the rows. It cannot for a view with several dimensions of rows.
+  bool hasRegularRows = true;
+  /// In bytes from `address`. They are empty until they are needed, which for most regions is never.
+  mutable std::vector<int64_t> rowOffsets, colOffsets;
 };
 
 } // namespace sluice::sim

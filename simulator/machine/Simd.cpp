@@ -13,6 +13,7 @@
 #define HWY_TARGET_INCLUDE "simulator/machine/Simd.cpp"
 #include <hwy/foreach_target.h> // Must come before highway.h.
 
+#include <hwy/contrib/math/math-inl.h>
 #include <hwy/highway.h>
 
 HWY_BEFORE_NAMESPACE();
@@ -105,6 +106,26 @@ void multiplyAdd(const float *a, const float *b, float *c, size_t m, size_t n, s
   multiplyStrips<1>(hn::CappedTag<float, 1>(), col, a, b, c, m, n, k);
 }
 
+void exponentiate(const float *from, float *to, size_t count) {
+  constexpr hn::ScalableTag<double> doubles;
+  hn::Rebind<float, decltype(doubles)> narrow;
+  // Highway's Exp is wrong for what overflows a double, and gives 0 for a NaN.
+  auto exp = [&](auto value) HWY_ATTR {
+    auto wide = hn::Clamp(hn::PromoteTo(doubles, value), hn::Set(doubles, -200), hn::Set(doubles, 200));
+    return hn::IfThenElse(hn::IsNaN(value), value, hn::DemoteTo(narrow, hn::Exp(doubles, wide)));
+  };
+  size_t lanes = hn::Lanes(doubles), i = 0;
+  for (; i + lanes <= count; i += lanes)
+    hn::StoreU(exp(hn::LoadU(narrow, from + i)), narrow, to + i);
+  hn::StoreN(exp(hn::LoadN(narrow, from + i, count - i)), narrow, to + i, count - i);
+}
+
+/// The compiler vectorises this for each instruction set.
+void scrambleToFloats(uint64_t first, float *to, size_t count) {
+  for (size_t i = 0; i < count; ++i)
+    to[i] = static_cast<float>(static_cast<int32_t>(scramble(first + i) >> 40)) * 0x1p-23F - 1;
+}
+
 } // namespace
 } // namespace sluice::sim::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -133,6 +154,10 @@ void narrowFloats(ElementType type, const float *from, void *to, size_t count) {
 void multiplyAdd(const float *a, const float *b, float *c, size_t m, size_t n, size_t k) {
   SLUICE_WIDEST(multiplyAdd)(a, b, c, m, n, k);
 }
+
+void exponentiate(const float *from, float *to, size_t count) { SLUICE_WIDEST(exponentiate)(from, to, count); }
+
+void scrambleToFloats(uint64_t first, float *to, size_t count) { SLUICE_WIDEST(scrambleToFloats)(first, to, count); }
 
 } // namespace sluice::sim
 #endif

@@ -1,19 +1,60 @@
 #include "simulator/machine/Storage.h"
 
+#include "target/Target.h"
+
 #include <cstring>
 
 namespace sluice::sim {
+namespace {
+
+/// Tiles start and end at multiples of this.
+constexpr int64_t chunkBytes = blockBytes;
+/// In `chunkMarks`, for a chunk about which nothing is known.
+constexpr Mark unknown = UINT8_MAX;
+
+int64_t roundUp(int64_t value, int64_t unit) { return (value + unit - 1) / unit * unit; }
+
+bool allAre(const Mark *first, int64_t count, Mark mark) {
+  // All the marks are equal if each equals the next.
+  return *first == mark && std::memcmp(first, first + 1, count - 1) == 0;
+}
+
+} // namespace
 
 std::byte *Storage::data(int64_t end) {
-  if (std::ssize(bytes) < end)
-    bytes.resize(end);
+  constexpr int64_t leastGrowth = 4096;
+  int64_t begin = std::ssize(bytes);
+  if (begin >= end)
+    return bytes.data();
+  end = std::max(end, std::min(roundUp(end, leastGrowth), size));
+  if (static_cast<size_t>(end) > bytes.capacity())
+    bytes.reserve(std::max<size_t>(std::max(end, size), 2 * bytes.capacity()));
+  bytes.resize(end);
+  if (fill)
+    fill(bytes.data(), begin, end);
   return bytes.data();
 }
 
-Mark *Storage::marks(int64_t end) {
-  if (std::ssize(byteMarks) < end)
-    byteMarks.resize(end, initial);
+const Mark *Storage::marks(int64_t end) {
+  if (std::ssize(byteMarks) < end) {
+    byteMarks.resize(roundUp(end, chunkBytes), initial);
+    chunkMarks.resize(byteMarks.size() / chunkBytes, initial);
+  }
   return byteMarks.data();
+}
+
+Mark *Storage::changeMarks(std::span<const ByteRange> ranges) {
+  for (ByteRange range : ranges) {
+    marks(range.end);
+    std::fill(chunkMarks.begin() + range.begin / chunkBytes,
+              chunkMarks.begin() + roundUp(range.end, chunkBytes) / chunkBytes, unknown);
+  }
+  return byteMarks.data();
+}
+
+bool Storage::isKnownToHave(ByteRange range, Mark mark) const {
+  int64_t first = range.begin / chunkBytes;
+  return mark != unknown && allAre(&chunkMarks[first], (range.end - 1) / chunkBytes + 1 - first, mark);
 }
 
 bool Storage::isDefined(std::span<const ByteRange> ranges) const {
@@ -21,19 +62,20 @@ bool Storage::isDefined(std::span<const ByteRange> ranges) const {
     int64_t end = std::min<int64_t>(range.end, std::ssize(byteMarks));
     if (end < range.end && initial != defined)
       return false;
-    if (range.begin >= end)
-      return true;
-    // All the marks are equal if each equals the next.
-    const Mark *first = &byteMarks[range.begin];
-    return *first == defined && std::memcmp(first, first + 1, end - range.begin - 1) == 0;
+    return range.begin >= end || isKnownToHave({range.begin, end}, defined) ||
+           allAre(&byteMarks[range.begin], end - range.begin, defined);
   });
 }
 
 void Storage::mark(std::span<const ByteRange> ranges, Mark mark) {
   for (ByteRange range : ranges) {
-    int64_t end = mark == initial ? std::min<int64_t>(range.end, std::ssize(byteMarks)) : range.end;
-    if (range.begin < end)
-      std::memset(marks(end) + range.begin, mark, end - range.begin);
+    if (mark == initial)
+      range.end = std::min<int64_t>(range.end, std::ssize(byteMarks));
+    if (range.begin >= range.end || (range.end <= std::ssize(byteMarks) && isKnownToHave(range, mark)))
+      continue;
+    std::memset(changeMarks({&range, 1}) + range.begin, mark, range.end - range.begin);
+    if (int64_t first = roundUp(range.begin, chunkBytes) / chunkBytes, end = range.end / chunkBytes; first < end)
+      std::fill(chunkMarks.begin() + first, chunkMarks.begin() + end, mark);
   }
 }
 

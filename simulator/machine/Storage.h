@@ -5,6 +5,7 @@
 
 #include "simulator/machine/Clock.h"
 
+#include <functional>
 #include <span>
 
 namespace sluice::sim {
@@ -68,12 +69,15 @@ public:
   bool isWorkspace = false;
   /// A front end's promise that nothing writes this buffer. Its reads cannot race, so they need no history.
   bool isReadOnly = false;
-  /// Grows as far as it is used. So a launch costs nothing for the memory that it leaves alone.
-  std::vector<std::byte> bytes;
+  /// Gives values to the bytes from the first argument to the second, when they are first needed. Without it they are
+  /// 0.
+  std::function<void(std::byte *data, int64_t begin, int64_t end)> fill;
 
-  /// The bytes or their marks, which reach at least to `end`. A later call with a greater `end` moves them.
+  /// The bytes or their marks, which reach at least to `end`. A later call with a greater `end` may move them.
   std::byte *data(int64_t end);
-  Mark *marks(int64_t end);
+  const Mark *marks(int64_t end);
+  /// The marks, for a caller that changes those of `ranges`.
+  Mark *changeMarks(std::span<const ByteRange> ranges);
 
   bool isDefined(std::span<const ByteRange> ranges) const;
   void mark(std::span<const ByteRange> ranges, Mark mark);
@@ -110,9 +114,16 @@ public:
 private:
   History::iterator split(History::iterator segment, int64_t at);
 
+  /// Whether `chunkMarks` shows that all of `range` has `mark`.
+  bool isKnownToHave(ByteRange range, Mark mark) const;
+
+  /// Grows as far as it is used. So a launch costs nothing for the memory that it leaves alone.
+  std::vector<std::byte> bytes;
   Mark initial;
   /// Bytes past its end have the initial mark.
   std::vector<Mark> byteMarks;
+  /// The mark of each chunk of `byteMarks` that is known to have only one, so that most ops need not look at those.
+  std::vector<Mark> chunkMarks;
 };
 
 } // namespace sluice::sim

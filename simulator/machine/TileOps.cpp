@@ -4,6 +4,7 @@
 #include "simulator/machine/Text.h"
 
 #include <cmath>
+#include <numeric>
 #include <utility>
 
 namespace sluice::sim {
@@ -40,19 +41,43 @@ void binary(Values &values, Plan &) {
   });
 }
 
-/// Folds each row of the input if the result is a column, and otherwise each column.
-template <auto Function, bool AlongRows>
-void reduce(Values &values, Plan &) {
+void exponential(Values &values, Plan &) {
+  exponentiate(values.in[0].values<float>().data(), values.out.values<float>().data(), values.out.size());
+}
+
+/// Folds `lines` of `length` elements into one, element by element.
+template <auto Function, typename T>
+void foldLines(const T *in, int64_t lines, int64_t length, T *__restrict out) {
+  if (lines == 0)
+    std::fill_n(out, length, T());
+  else
+    std::copy_n(in, length, out);
+  for (int64_t line = 1; line < lines; ++line)
+    std::transform(out, out + length, in + line * length, out, Function);
+}
+
+template <auto Function>
+void reduceColumns(Values &values, Plan &) {
   Matrix &in = values.in[0];
   values.out.withType([&]<typename T>(T) {
-    std::span<T> out = values.out.values<T>();
-    std::ranges::fill(out, T());
-    // Neighbouring steps work on different results, so none waits for the one before.
-    for (int64_t step = 0; step < (AlongRows ? in.cols : in.rows); ++step)
-      for (int64_t line = 0; line < std::ssize(out); ++line) {
-        T next = AlongRows ? in.at<T>(line, step) : in.at<T>(step, line);
-        out[line] = step == 0 ? next : Function(out[line], next);
-      }
+    foldLines<Function>(in.values<T>().data(), in.rows, in.cols, values.out.values<T>().data());
+  });
+}
+
+/// A long row is folded as a matrix of a fixed width first, so that the steps do not wait for each other.
+template <auto Function>
+void reduceRows(Values &values, Plan &) {
+  constexpr int64_t width = 32;
+  Matrix &in = values.in[0];
+  values.out.withType([&]<typename T>(T) {
+    int64_t lines = in.cols / width;
+    for (int64_t row = 0; row < in.rows; ++row) {
+      const T *first = in.values<T>().data() + row * in.cols;
+      std::array<T, 2 * width> rest;
+      foldLines<Function>(first, lines, width, rest.data());
+      T *end = std::copy(first + lines * width, first + in.cols, rest.data() + (lines ? width : 0));
+      values.out.values<T>()[row] = in.cols ? std::accumulate(rest.data() + 1, end, rest[0], Function) : T();
+    }
   });
 }
 
@@ -332,7 +357,7 @@ constexpr TileOpSpec tileOps[] = {
     {"tmins", "ee", binary<minimum>},
 
     {"tabs", "e", unary<[](auto a) { return std::abs(a); }>},
-    {"texp", "e", unary<[](float a) { return std::exp(a); }>},
+    {"texp", "e", exponential},
     {"tlog", "e", unary<[](float a) { return std::log(a); }>},
     {"tneg", "e", unary<[](auto a) { return -a; }>},
     {"trecip", "e", unary<[](float a) { return 1 / a; }>, [](Plan &plan) { forbidInPlace(plan, 0); }},
@@ -346,12 +371,12 @@ constexpr TileOpSpec tileOps[] = {
     {"tquant", "errw", quantize, arrangeQuantize},
     {"tdequant", "err", dequantize, nullptr, scalarEvents},
 
-    {"trowsum", "Rw", reduce<add, true>, arrangeRowReduce, scalarEvents},
-    {"trowmax", "Rw", reduce<maximum, true>, arrangeRowReduce, scalarEvents},
-    {"trowmin", "Rw", reduce<minimum, true>, arrangeRowReduce, scalarEvents},
-    {"tcolsum", "Cw", reduce<add, false>, arrangeColReduce},
-    {"tcolmax", "C", reduce<maximum, false>, arrangeColReduce},
-    {"tcolmin", "C", reduce<minimum, false>, arrangeColReduce},
+    {"trowsum", "Rw", reduceRows<add>, arrangeRowReduce, scalarEvents},
+    {"trowmax", "Rw", reduceRows<maximum>, arrangeRowReduce, scalarEvents},
+    {"trowmin", "Rw", reduceRows<minimum>, arrangeRowReduce, scalarEvents},
+    {"tcolsum", "Cw", reduceColumns<add>, arrangeColReduce},
+    {"tcolmax", "C", reduceColumns<maximum>, arrangeColReduce},
+    {"tcolmin", "C", reduceColumns<minimum>, arrangeColReduce},
 
     {"trowexpand", "r", copyFirstInput, nullptr, scalarEvents},
     {"tcolexpand", "c", copyFirstInput},
