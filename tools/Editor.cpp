@@ -58,13 +58,14 @@ std::vector<lsp::Diagnostic> sluice::diagnose(const lsp::URIForFile &file, Strin
   });
 
   OwningOpRef<ModuleOp> module = parseKernel(sources, context.get());
-  for (const std::string &entry : module ? listEntries(*module) : SmallVector<std::string>()) {
-    OwningOpRef<ModuleOp> copy = module->clone();
+  if (!module)
+    return shown;
+  for (Entry &entry : separateEntries(std::move(module))) {
     PassManager passes(context.get());
     passes.enableVerifier(false);
-    buildFrontEnd(passes, entry);
+    buildFrontEnd(passes, entry.name);
     buildLowering(passes, {});
-    (void)passes.run(*copy);
+    (void)passes.run(*entry.module);
   }
   return shown;
 }

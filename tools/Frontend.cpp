@@ -77,10 +77,14 @@ std::vector<OwningOpRef<ModuleOp>> Frontend::loadAll() {
   OwningOpRef<ModuleOp> module = parse();
   if (!module)
     return {};
-  SmallVector<std::string> names = entry.empty() ? listEntries(*module) : SmallVector<std::string>{entry};
+  std::vector<Entry> entries;
+  if (entry.empty())
+    entries = separateEntries(std::move(module));
+  else
+    entries.push_back({std::move(module), entry});
   std::vector<OwningOpRef<ModuleOp>> kernels;
-  for (const std::string &name : names)
-    if (!kernels.emplace_back(select(&name == &names.back() ? module.release() : module->clone(), name)))
+  for (Entry &each : entries)
+    if (!kernels.emplace_back(select(std::move(each.module), each.name)))
       return {};
   return kernels;
 }

@@ -28,6 +28,7 @@ namespace {
 constexpr uint64_t maxSourceMiB = 64;
 /// MLIR's parser and our passes recurse once per level.
 constexpr int maxNesting = 200;
+constexpr int64_t maxAliasParts = 10'000;
 
 Location locate(llvm::SourceMgr &sources, MLIRContext *context, SMLoc position) {
   auto [line, column] = sources.getLineAndColumn(position);
@@ -35,25 +36,75 @@ Location locate(llvm::SourceMgr &sources, MLIRContext *context, SMLoc position) 
                              column);
 }
 
-LogicalResult checkNesting(llvm::SourceMgr &sources, MLIRContext *context, StringRef text) {
-  int depth = 0;
-  for (size_t at = 0; at < text.size(); ++at) {
-    char letter = text[at];
-    if (letter == '/' && text.substr(at).starts_with("//")) {
-      at = std::min(text.find_first_of("\r\n", at), text.size());
-    } else if (letter == '"') {
-      while (++at < text.size() && text[at] != '"' && text[at] != '\n')
-        at += text[at] == '\\';
-    } else if (letter == '{' || letter == '(' || letter == '[' || letter == '<') {
-      if (++depth > maxNesting)
-        return emitError(locate(sources, context, SMLoc::getFromPointer(text.data() + at)))
-               << "brackets are nested more than " << maxNesting << " deep";
-    } else if (depth && (letter == '}' || letter == ')' || letter == ']' || (letter == '>' && text[at - 1] != '-'))) {
-      --depth;
+/// Refuses text that would exhaust the parser's stack or memory. An alias counts as what it stands for.
+class NestingCheck {
+public:
+  NestingCheck(llvm::SourceMgr &sources, MLIRContext *context, StringRef text)
+      : sources(sources), context(context), text(text) {}
+
+  LogicalResult run() {
+    for (; at < text.size(); ++at) {
+      char letter = text[at];
+      if (letter == '/' && text.substr(at).starts_with("//")) {
+        at = std::min(text.find_first_of("\r\n", at), text.size()) - 1;
+      } else if (letter == '"') {
+        while (++at < text.size() && text[at] != '"' && text[at] != '\n')
+          at += text[at] == '\\';
+      } else if (letter == '{' || letter == '(' || letter == '[' || letter == '<') {
+        if (failed(reach(++depth)))
+          return failure();
+      } else if (depth && (letter == '}' || letter == ')' || letter == ']' || (letter == '>' && text[at - 1] != '-'))) {
+        --depth;
+      } else if ((letter == '!' || letter == '#') && (defined || !depth)) {
+        if (failed(noteAlias()))
+          return failure();
+      } else if (!depth && (letter == '\n' || letter == '\r')) {
+        defined = nullptr;
+      }
     }
+    return success();
   }
-  return success();
-}
+
+private:
+  struct Alias {
+    int depth = 0;
+    /// How many aliases it holds once all are written out.
+    int64_t parts = 1;
+  };
+
+  InFlightDiagnostic error() { return emitError(locate(sources, context, SMLoc::getFromPointer(text.data() + at))); }
+
+  LogicalResult reach(int level) {
+    if (defined)
+      defined->depth = std::max(defined->depth, level);
+    return level > maxNesting ? error() << "brackets are nested more than " << maxNesting << " deep" : success();
+  }
+
+  LogicalResult noteAlias() {
+    auto isName = [](char letter) { return llvm::isAlnum(letter) || StringRef("_$.-").contains(letter); };
+    StringRef name = text.slice(at, text.find_if_not(isName, at + 1));
+    if (StringRef rest = text.substr(at + name.size()).ltrim(); !depth && rest.consume_front("=")) {
+      defined = &aliases[name];
+      at = rest.ltrim().data() - text.data() - 1;
+      return success();
+    }
+    if (!defined)
+      return success();
+    Alias used = aliases.lookup(name);
+    if ((defined->parts += used.parts) > maxAliasParts)
+      return error() << "this alias is made of more than " << maxAliasParts << " others";
+    return reach(depth + used.depth);
+  }
+
+  llvm::SourceMgr &sources;
+  MLIRContext *context;
+  StringRef text;
+  size_t at = 0;
+  int depth = 0;
+  llvm::StringMap<Alias> aliases;
+  /// The alias whose definition is being read.
+  Alias *defined = nullptr;
+};
 
 /// MLIR's reader recurses without end if damage makes an attribute or a type contain itself. It tells us when it starts
 /// to read one, but not when it is done, so the stack's growth stands in for the depth.
@@ -167,7 +218,7 @@ OwningOpRef<ModuleOp> sluice::parseKernel(llvm::SourceMgr &sources, MLIRContext 
   AsmParserState state;
   Block block;
   if (isBytecode(*buffer) ? failed(readBytecode(*buffer, block, config))
-                          : failed(checkNesting(sources, context, buffer->getBuffer())) ||
+                          : failed(NestingCheck(sources, context, buffer->getBuffer()).run()) ||
                                 failed(parseAsmSourceFile(sources, &block, config, &state)))
     return {};
 

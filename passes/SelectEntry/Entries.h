@@ -4,11 +4,18 @@
 #define SLUICE_PASSES_SELECTENTRY_ENTRIES_H
 
 #include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/OwningOpRef.h"
 
 namespace sluice {
 
-/// The name to give `sluice-select-entry` for each kernel. If it needs none, that is one empty name.
-llvm::SmallVector<std::string> listEntries(mlir::ModuleOp module);
+struct Entry {
+  mlir::OwningOpRef<mlir::ModuleOp> module;
+  /// For `sluice-select-entry`. Empty if it needs none.
+  std::string name;
+};
+
+/// Gives each kernel of a file a module of its own.
+std::vector<Entry> separateEntries(mlir::OwningOpRef<mlir::ModuleOp> module);
 
 } // namespace sluice
 

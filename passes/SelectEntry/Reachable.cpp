@@ -14,6 +14,8 @@ namespace {
 /// Limits on the kernel once every call is inlined. Later passes recurse once per level of nesting.
 constexpr int64_t maxOps = 1'000'000;
 constexpr int maxNesting = 200;
+/// MLIR copies a function's type for each argument that it gains.
+constexpr unsigned maxArguments = 1024;
 
 bool isScalar(Type type) {
   return type.isIndex() || type.isF16() || type.isBF16() || type.isF32() || type.isF64() ||
@@ -46,6 +48,8 @@ public:
   FailureOr<Size> measure(func::FuncOp function, int level) {
     if (!function.getBody().hasOneBlock())
       return function.emitError("a kernel's functions have one block; use scf for control flow");
+    if (function.getNumArguments() > maxArguments)
+      return function.emitError() << "a function has at most " << maxArguments << " arguments";
     sizes[function] = std::nullopt;
     FailureOr<Size> size = measure(function.getBody().front(), level);
     if (succeeded(size))

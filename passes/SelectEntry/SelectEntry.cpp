@@ -9,6 +9,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/IRMapping.h"
 #include "llvm/ADT/StringSet.h"
 
 namespace sluice {
@@ -140,8 +141,8 @@ struct SelectEntry : sluice::impl::SelectEntryBase<SelectEntry> {
 
 } // namespace
 
-SmallVector<std::string> sluice::listEntries(ModuleOp module) {
-  SmallVector<func::FuncOp> candidates = findCandidates(module);
+std::vector<Entry> sluice::separateEntries(OwningOpRef<ModuleOp> module) {
+  SmallVector<func::FuncOp> candidates = findCandidates(*module);
   // Among more than two functions for single cores, it is not plain which belong together.
   auto mayBeHalf = [](func::FuncOp function) {
     return pto::getDeclaredCore(function) && !function->hasAttr(pto::entryAttrName);
@@ -149,7 +150,22 @@ SmallVector<std::string> sluice::listEntries(ModuleOp module) {
   auto differs = [&](func::FuncOp function) {
     return pto::getDeclaredCore(function) != pto::getDeclaredCore(candidates.front());
   };
-  if (candidates.size() < 2 || (llvm::any_of(candidates, mayBeHalf) && llvm::any_of(candidates, differs)))
-    return {""};
-  return llvm::map_to_vector(candidates, [](func::FuncOp function) { return function.getName().str(); });
+  std::vector<Entry> entries;
+  if (candidates.size() < 2 || (llvm::any_of(candidates, mayBeHalf) && llvm::any_of(candidates, differs))) {
+    entries.push_back({std::move(module), ""});
+    return entries;
+  }
+  // A copy of every kernel for every other would take quadratic time.
+  DenseSet<Operation *> uncalled(llvm::from_range, candidates);
+  SymbolTable symbols(*module);
+  module->walk([&](func::CallOp call) { uncalled.erase(symbols.lookup(call.getCallee())); });
+  for (func::FuncOp candidate : candidates) {
+    entries.push_back({module->cloneWithoutRegions(), candidate.getName().str()});
+    Block &body = entries.back().module->getBodyRegion().emplaceBlock();
+    IRMapping mapping;
+    for (Operation &op : module->getOps())
+      if (&op == candidate || !uncalled.contains(&op))
+        body.push_back(op.clone(mapping));
+  }
+  return entries;
 }

@@ -4,9 +4,11 @@
 import codecs
 import os
 import resource
+import signal
 import subprocess
 import sys
 import tempfile
+import time
 import unittest
 from pathlib import Path
 
@@ -107,6 +109,28 @@ class Refusals(Case):
         self.assertRefused(self.compile(nest(100000)), "kernel.mlir:201:11: error: brackets are nested more than 200")
         self.assertRefused(self.compile("// comment\r" + nest(100000).replace("\n", "\r")), "nested more than 200")
 
+    def test_aliases(self):
+        def chain(length, width):
+            aliases = "".join(f"!t{i + 1} = tuple<{', '.join([f'!t{i}'] * width)}>\n" for i in range(length))
+            return f"!t0 = i32\n{aliases}func.func @wrong(%x: !t{length}) {{ return }}"
+
+        self.assertRefused(self.compile(chain(8, 2)), "an entry takes pointers and scalars")
+        self.assertRefused(self.compile(chain(100000, 1)), "nested more than 200 deep")
+        self.assertRefused(self.compile(chain(60, 2)), "made of more than 10000 others")
+
+    def test_arguments(self):
+        def function(count):
+            return f"func.func @wide({', '.join(f'%x{i}: !pto.ptr<f32>' for i in range(count))}) {{ return }}"
+
+        self.assertEqual(self.compile(function(1024)).returncode, 0)
+        self.assertRefused(self.compile(function(20000)), "at most 1024 arguments")
+
+    def test_many_kernels(self):
+        body = "pto.barrier <PIPE_V>\n" * 50
+        source = "".join(f"func.func @k{i}() {{\n{body}return\n}}\n" for i in range(2000))
+        # Copying the whole file for each kernel would take minutes.
+        self.assertEqual(self.compile(source, cap=(resource.RLIMIT_CPU, 60)).stdout.count(b"__global__"), 2000)
+
     def test_calls(self):
         def chain(length, calls):
             bodies = [f"call @f{i + 1}() : () -> ()\n" * calls for i in range(length)] + [""]
@@ -129,6 +153,20 @@ class Outputs(Case):
         self.assertRefused(self.compile(TEXT, "-o", output, cap=(resource.RLIMIT_FSIZE, 100)), "File too large")
         self.assertEqual(output.read_text(), "old")
         self.assertEqual(sorted(os.listdir(self.folder)), ["kernel.cpp", "kernel.mlir"])
+
+    def test_an_interrupt_keeps_the_old_file(self):
+        # Nothing reads the pipe, so the command stops between writing the other file and putting it in its place.
+        output, pipe = self.folder / "kernel.cpp", self.folder / "pipe"
+        output.write_text("old")
+        os.mkfifo(pipe)
+        for interrupt in signal.SIGINT, signal.SIGTERM, signal.SIGHUP:
+            with subprocess.Popen(["sluice", "compile", KERNEL, "-o", output, "--header", pipe]) as process:
+                while process.poll() is None and not any(file.stat().st_size for file in self.folder.glob("*.tmp")):
+                    time.sleep(0.01)
+                process.send_signal(interrupt)
+            self.assertEqual(process.returncode, -interrupt)
+            self.assertEqual(output.read_text(), "old")
+            self.assertEqual(sorted(os.listdir(self.folder)), ["kernel.cpp", "pipe"])
 
     def test_links_and_permissions_survive(self):
         output, link = self.folder / "kernel.cpp", self.folder / "link.cpp"
