@@ -12,7 +12,7 @@ using namespace sluice::ascendc;
 namespace {
 
 /// A word is `NAME` for an integer, `NAME:LIMIT`, `NAME:KIND`, `NAME:ENUM::{A|B}`, `=TEXT`, `STRUCTURE(` or `)`.
-/// A field that is assigned starts with a dot.
+/// A field that is assigned starts with a dot, and `@SETTER` follows a parameter that goes to a register.
 Parameter readParameter(StringRef word) {
   using enum Parameter::Kind;
   if (word == ")")
@@ -22,7 +22,8 @@ Parameter readParameter(StringRef word) {
   if (word.consume_front("="))
     return {Fixed, word.str()};
   bool isAssigned = word.consume_front(".");
-  auto [name, kind] = word.split(':');
+  auto [declaration, setter] = word.split('@');
+  auto [name, kind] = declaration.split(':');
   Parameter parameter = {llvm::StringSwitch<Parameter::Kind>(kind)
                              .Case("local", Local)
                              .Case("global", Global)
@@ -32,6 +33,7 @@ Parameter readParameter(StringRef word) {
                              .Default(kind.ends_with("}") ? Choice : Integer),
                          name.str()};
   parameter.isAssigned = isAssigned;
+  parameter.setter = setter;
   if (parameter.kind == Integer && !kind.empty())
     kind.getAsInteger(10, parameter.limit);
   if (parameter.kind == Choice) {
@@ -123,6 +125,11 @@ private:
         "=1 =0 =0 =0 )";
     add("Fixpipe", "", "dst:global" + exit, "", true);
     add("Fixpipe", "_nz", "dst:local" + exit, "f16, bf16", true);
+    // Fixpipe takes a scale for each column only from L1, and chooses their place in the fixpipe buffer itself.
+    add("DataCopy", "_scaled",
+        "dst:global src:local DataCopyCO12DstParams( nSize:4095 mSize:8192 dstStride:4294967295 srcStride:65535 "
+        "quantPre:QuantMode_t::{VDEQF16|VREQ8|VQF322B8_PRE} reluEn:1 =false =true ) scales:local@SetFixPipeConfig",
+        "f16, i8, ui8", true);
     add("Fixpipe", "_ub",
         "dst:local src:local FixpipeParamsArch3510<AscendC::CO2Layout::ROW_MAJOR>( nSize:4095 mSize:65535 "
         "srcStride:65535 dstStride:4294967295 "

@@ -41,6 +41,8 @@ struct Parameter {
   bool isAssigned = false;
   /// As C++ spells them.
   std::vector<std::string> choices = {};
+  /// The function that takes it beforehand, if the call itself finds it in a register.
+  std::string setter = {};
 };
 
 struct Call {
@@ -55,6 +57,8 @@ struct Call {
 
 /// On a call whose destination is in GM: it adds to what is there.
 inline constexpr llvm::StringLiteral atomicAttrName = "atomic";
+/// On a cast: integers that do not fit wrap, or floats saturate. Each sets a register for the length of the call.
+inline constexpr llvm::StringLiteral wrapsAttrName = "wraps", saturatesAttrName = "saturates";
 
 /// By the name of the op, without the dialect's.
 const llvm::StringMap<Call> &getCalls();

@@ -82,7 +82,9 @@ LogicalResult verifyOperand(Operation *op, const Call &call, const Parameter &pa
 
 LogicalResult verifyAttribute(Operation *op, const Call &call, NamedAttribute attribute) {
   StringRef name = attribute.getName();
-  if (name.contains('.') || (name == atomicAttrName && isa<GlobalTensorType>(op->getOperand(0).getType())))
+  Type dst = op->getOperand(0).getType();
+  if (name.contains('.') || (name == atomicAttrName && isa<GlobalTensorType>(dst)) ||
+      (call.callee == "Cast" && name == (getElementType(dst).isInteger() ? wrapsAttrName : saturatesAttrName)))
     return success();
   auto parameter = llvm::find_if(call.parameters, [&](const Parameter &each) { return each.name == name; });
   if (parameter == call.parameters.end() || parameter->kind != Parameter::Kind::Choice)

@@ -4,8 +4,8 @@
 #include "passes/Analysis/Bounds.h"
 #include "passes/CompleteOps/Pass.h"
 #include "passes/CompleteOps/Rebinding.h"
-#include "passes/Utils/IndexBuilder.h"
 #include "passes/Utils/OpKinds.h"
+#include "passes/Utils/Scratch.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 
@@ -83,6 +83,9 @@ void complete(TileOp op, bool endOfUbIsTaken) {
     supplyScratch(op);
   if (auto count = dyn_cast<TCIOp>(*op); count && count.getDescending() && op.getScratch())
     countUpAndNegate(count);
+  // The A5 port has no conversion from i32 to f16.
+  if (auto convert = dyn_cast<TCvtOp>(*op); convert && getTarget(op).ptoIsaPort == PtoIsaPort::A5)
+    convertThroughF32(convert);
   auto padOf = [](Value tile) { return cast<TileType>(tile.getType()).getPad(); };
   if (auto fill = dyn_cast<TFillPadOp>(*op); fill && padOf(op.getInputs().front()) == padOf(op.getDst()))
     forgetPadding(fill);

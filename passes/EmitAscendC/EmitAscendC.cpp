@@ -155,18 +155,49 @@ private:
       operands = operands.drop_front(parameter.countOperands());
       if (parameter.isAssigned)
         assigned.emplace_back(parameter.name, arguments.pop_back_val());
+      if (!parameter.setter.empty())
+        builder.call("AscendC::" + parameter.setter, arguments.pop_back_val());
     }
 
     std::string callee = (call.callee == "SetValue" ? "." : "AscendC::") + call.callee;
     if (StringRef form = op->getName().stripDialect(); form.consume_front("fixpipe_"))
       callee += formatv("<{0}, {1}, {2}>", spellElement(dst), spellElement(op->getOperand(1)),
                         form == "nz" ? "AscendC::CFG_NZ" : "RowsInUb");
-    bool adds = op->hasAttr(ascendc::atomicAttrName);
-    if (adds)
-      builder.call("AscendC::SetAtomicAdd<" + spellElement(dst) + ">", {});
-    builder.call(callee, arguments);
-    if (adds)
+    callInMode(op, callee, arguments);
+  }
+
+  /// Each chip documents its own way to the same bit of the control register.
+  void setWrapping(bool wraps) {
+    if (pto::getTarget(source).hasVectorRegisters)
+      builder.call("AscendC::SetCtrlSpr<59, 59>", builder.integer(wraps));
+    else
+      builder.call("AscendC::SetSaturationFlag<AscendC::SaturationMode::CAST>",
+                   builder.literal(wraps ? "false" : "true"));
+  }
+
+  /// Sets the registers that the call needs, and afterwards restores those that other calls depend on.
+  void callInMode(Operation *op, StringRef callee, ValueRange arguments) {
+    if (op->getName().stripDialect() == "data_copy_scaled") {
+      builder.call("AscendC::SetFixpipeNz2ndFlag", {builder.integer(1), builder.integer(1), builder.integer(1)});
+      barrier(Pipe::FIX);
+    }
+    if (op->hasAttr(ascendc::atomicAttrName)) {
+      builder.call("AscendC::SetAtomicAdd<" + spellElement(op->getOperand(0)) + ">", {});
+      builder.call(callee, arguments);
       builder.call("AscendC::DisableDmaAtomic", {});
+    } else if (op->hasAttr(ascendc::wrapsAttrName)) {
+      setWrapping(true);
+      builder.call(callee, arguments);
+      setWrapping(false);
+    } else if (op->hasAttr(ascendc::saturatesAttrName)) {
+      // The runtime chooses this mode for the whole launch.
+      Value before = declare(builder.opaque("int64_t"), expression("AscendC::GetCtrlSpr<48, 48>", {}), "float_mode");
+      builder.call("AscendC::SetCtrlSpr<48, 48>", builder.integer(0));
+      builder.call(callee, arguments);
+      builder.call("AscendC::SetCtrlSpr<48, 48>", before);
+    } else {
+      builder.call(callee, arguments);
+    }
   }
 
   void convertScalarAccess(pto::TileOp op) {

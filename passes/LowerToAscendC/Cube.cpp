@@ -17,6 +17,9 @@ using namespace sluice::ascendc;
 
 namespace {
 
+/// The fixpipe buffer is filled in these.
+constexpr int64_t scaleUnit = 128;
+
 bool linesAreColumns(pto::TileType type) { return type.getFractalLayout() == pto::FractalLayout::ColMajor; }
 
 /// Extents in fractals.
@@ -50,16 +53,26 @@ Place locateWhole(Expander &builder, Value tile) {
   return place;
 }
 
+/// Where `tile` lies, moved by the offsets of `op` if that is of `family`.
+Place locatePart(Expander &builder, Value tile, pto::TileOp op, pto::Family family) {
+  Place place = builder.locate(tile);
+  if (op.getFamily() == family) {
+    place.row = place.row + builder.read(op.getInputs()[1]);
+    place.col = place.col + builder.read(op.getInputs()[2]);
+  }
+  return place;
+}
+Place locateSource(Expander &builder, pto::TileOp op) {
+  return locatePart(builder, op.getInputs()[0], op, pto::Family::Extract);
+}
+Place locateDst(Expander &builder, pto::TileOp op) { return locatePart(builder, op.getDst(), op, pto::Family::Insert); }
+
 /// A copy from L1 to L0A or L0B.
 class FractalLoad {
 public:
   FractalLoad(Expander &builder, pto::TileOp op)
-      : builder(builder), from(builder.locate(op.getInputs()[0])), to(locateWhole(builder, op.getDst())),
+      : builder(builder), from(locateSource(builder, op)), to(locateWhole(builder, op.getDst())),
         packing(getPacking(builder, to.root)), bytes(to.storage.getElementBytes()) {
-    if (op.getFamily() == pto::Family::Extract) {
-      from.row = from.row + builder.read(op.getInputs()[1]);
-      from.col = from.col + builder.read(op.getInputs()[2]);
-    }
     bool byColumns = linesAreColumns(from.storage);
     sourceLines = (byColumns ? from.storage.getCols() : from.storage.getRows()) / fractalLines;
     first = {(byColumns ? from.col : from.row) / fractalLines,
@@ -178,48 +191,57 @@ void multiply(Expander &builder, pto::TileOp op) {
 /// The choices of `quantPre`.
 enum Quantization { NoQuant, F322F16, F322BF16, DEQF16, REQ8, QF322B8 };
 
-/// `options` are the operands after the strides.
-Operation *callFixpipe(Expander &builder, StringRef name, Value tile, Value dst, Extents extents, Int dstStride,
-                       std::array<Argument, 2> options = {Int(0), Int(0)}) {
-  Place place = builder.locate(tile);
-  Int height = getPacking(builder, place.root).lines * fractalLines;
-  Type from = typeOf(tile).getElementType(), to = ascendc::getElementType(dst.getType());
-  Quantization mode = from == to     ? NoQuant
-                      : to.isBF16()  ? F322BF16
-                      : from.isF32() ? (to.isF16() ? F322F16 : QF322B8)
-                                     : (to.isF16() ? DEQF16 : REQ8);
-  return builder.call(name,
-                      {dst, builder.advance(place.tensor, place.col * height + place.row * fractalLines), extents.cols,
-                       extents.rows, height, dstStride, options[0], options[1]},
-                      builder.getNamedAttr("quantPre", builder.getI32IntegerAttr(mode)));
-}
+/// A part of the accumulator on its way out.
+struct Sums {
+  Sums(Expander &builder, pto::TileOp op) : builder(builder), place(locateSource(builder, op)) {}
+
+  /// The rows from one strip of fractals to the next.
+  Int height() const { return getPacking(builder, place.root).lines * fractalLines; }
+  Value first() const { return builder.advance(place.tensor, place.col * height() + place.row * fractalLines); }
+
+  /// The `quantPre` on the way to `dst`, among the choices from `firstChoice` on.
+  NamedAttribute quantize(Value dst, Quantization firstChoice = NoQuant) const {
+    Type from = place.storage.getElementType(), to = ascendc::getElementType(dst.getType());
+    Quantization mode = from == to     ? NoQuant
+                        : to.isBF16()  ? F322BF16
+                        : from.isF32() ? (to.isF16() ? F322F16 : QF322B8)
+                                       : (to.isF16() ? DEQF16 : REQ8);
+    return builder.getNamedAttr("quantPre", builder.getI32IntegerAttr(mode - firstChoice));
+  }
+
+  /// `options` are the operands after the strides.
+  Operation *callFixpipe(StringRef name, Value dst, Extents extents, Int dstStride,
+                         std::array<Argument, 2> options = {Int(0), Int(0)}) const {
+    return builder.call(name, {dst, first(), extents.cols, extents.rows, height(), dstStride, options[0], options[1]},
+                        quantize(dst));
+  }
+
+  Expander &builder;
+  Place place;
+};
 
 /// To one vector core, or a half to each. Rows are written in whole blocks.
 void moveToUb(Expander &builder, pto::TileOp op) {
   using enum pto::AccToVecMode;
   pto::AccToVecMode mode = cast<pto::TMovOp>(*op).getAccToVecMode().value_or(SingleModeVec0);
-  Value tile = op.getInputs()[0];
   Grid to = builder.getGrid(op.getDst());
-  Extents extents = builder.getValid(tile);
+  Extents extents = builder.getValid(op.getInputs()[0]);
   builder.unlessEmpty(extents, [&] {
-    callFixpipe(builder, "fixpipe_ub", tile, builder.advance(to.tensor, to.offset),
-                {extents.rows, divideUp(extents.cols, to.perBlock()) * to.perBlock()}, to.pitch,
-                {Int(mode == DualModeSplitM   ? 1
-                     : mode == DualModeSplitN ? 2
-                                              : 0),
-                 Int(mode == SingleModeVec1)});
+    Sums(builder, op)
+        .callFixpipe("fixpipe_ub", builder.advance(to.tensor, to.offset),
+                     {extents.rows, divideUp(extents.cols, to.perBlock()) * to.perBlock()}, to.pitch,
+                     {Int(mode == DualModeSplitM   ? 1
+                          : mode == DualModeSplitN ? 2
+                                                   : 0),
+                      Int(mode == SingleModeVec1)});
   });
 }
 
 /// From UB. Both tiles have strips of fractals, and each strip is one piece of the copy.
 void insertIntoL1(Expander &builder, pto::TileOp op) {
-  Place from = builder.locate(op.getInputs()[0]), to = builder.locate(op.getDst());
+  Place from = builder.locate(op.getInputs()[0]), to = locateDst(builder, op);
   Extents extents = builder.getValid(op.getInputs()[0]);
   int64_t perBlock = blockBytes / to.storage.getElementBytes();
-  if (op.getFamily() == pto::Family::Insert) {
-    to.row = to.row + builder.read(op.getInputs()[1]);
-    to.col = to.col + builder.read(op.getInputs()[2]);
-  }
   auto first = [&](const Place &place) {
     return builder.advance(place.tensor, place.col * place.storage.getRows() + place.row * perBlock);
   };
@@ -230,34 +252,37 @@ void insertIntoL1(Expander &builder, pto::TileOp op) {
 }
 
 void moveToL1(Expander &builder, pto::TileOp op) {
-  Value tile = op.getInputs()[0];
-  Place to = builder.locate(op.getDst());
-  Extents extents = builder.getValid(tile);
-  if (op.getFamily() == pto::Family::Insert) {
-    to.row = to.row + builder.read(op.getInputs()[1]);
-    to.col = to.col + builder.read(op.getInputs()[2]);
-  } else if (op.getFamily() == pto::Family::Move) {
-    Extents room = builder.getValid(op.getDst());
+  Place to = locateDst(builder, op);
+  Extents extents = builder.getValid(op.getInputs()[0]), room = builder.getValid(op.getDst());
+  if (op.getFamily() == pto::Family::Extract)
+    extents = room;
+  else if (op.getFamily() == pto::Family::Move)
     extents = {min(extents.rows, room.rows), min(extents.cols, room.cols)};
-  } else {
-    return builder.refuse("take a subview of the accumulator and move that");
-  }
   builder.unlessEmpty(extents, [&] {
     int64_t height = to.storage.getRows();
-    callFixpipe(builder, "fixpipe_nz", tile, builder.advance(to.tensor, to.col * height + to.row * fractalLines),
-                {extents.rows, divideUp(extents.cols, fractalLines) * fractalLines}, height);
+    Sums(builder, op)
+        .callFixpipe("fixpipe_nz", builder.advance(to.tensor, to.col * height + to.row * fractalLines),
+                     {extents.rows, divideUp(extents.cols, fractalLines) * fractalLines}, height);
   });
 }
 
-void moveToBiasTable(Expander &builder, pto::TileOp op) {
+/// To the bias table or the fixpipe buffer, whose copies count in `unit` bytes.
+void moveToTable(Expander &builder, pto::TileOp op, int64_t unit) {
   Grid source = builder.getGrid(op.getInputs()[0]);
-  Int length = typeOf(op.getInputs()[0]).getCols() * source.elementBytes / builder.target.biasCopyUnit;
+  Int length = typeOf(op.getInputs()[0]).getCols() * source.elementBytes / unit;
   builder.call("data_copy_l0", {builder.getGrid(op.getDst()), source, Int(1), length, Int(0), Int(0)});
 }
 
+/// L1 is filled whole, whatever is valid.
 void fillL1(Expander &builder, pto::TileOp op) {
   Place place = locateWhole(builder, op.getDst());
-  builder.call("fill", {place.tensor, Int(1), Int(place.storage.getBytes() / blockBytes), Int(0), op.getInputs()[0]});
+  Grid whole = {place.tensor, 0, 0, place.storage.getElementBytes()};
+  Value value = op.getInputs()[0];
+  if (whole.elementBytes == 1) {
+    whole = builder.retype(whole, builder.getI16Type());
+    value = builder.pairOf(value);
+  }
+  builder.call("fill", {whole, Int(1), Int(place.storage.getBytes() / blockBytes), Int(0), value});
 }
 
 } // namespace
@@ -266,11 +291,15 @@ void ascendc::storeAccumulator(Expander &builder, pto::TileOp store, Value dst, 
   auto options = cast<pto::TStoreOp>(*store);
   OperandRange inputs = store.getInputs();
   Value scale = inputs.size() > 1 ? inputs[1] : Value();
-  if (scale && isa<pto::TileType>(scale.getType()))
-    return builder.refuse("it takes one scale, not one for each column");
-  Operation *call =
-      callFixpipe(builder, "fixpipe", inputs[0], dst, builder.getValid(inputs[0]), pitch,
-                  {Int(options.getReluPreMode() == pto::ReluPreMode::Relu), scale ? Argument(scale) : Int(0)});
+  Sums sums(builder, store);
+  Extents extents = builder.getValid(inputs[0]);
+  Int clamps = options.getReluPreMode() == pto::ReluPreMode::Relu;
+  Operation *call = scale && isa<pto::TileType>(scale.getType())
+                        ? builder.call("data_copy_scaled",
+                                       {dst, sums.first(), extents.cols, extents.rows, pitch, sums.height(), clamps,
+                                        builder.getGrid(scale)},
+                                       sums.quantize(dst, DEQF16))
+                        : sums.callFixpipe("fixpipe", dst, extents, pitch, {clamps, scale ? Argument(scale) : Int(0)});
   if (options.getAtomicType() == pto::AtomicType::Add)
     call->setAttr(atomicAttrName, builder.getUnitAttr());
 }
@@ -283,7 +312,9 @@ void ascendc::expandCubeOp(Expander &builder, pto::TileOp op) {
   if (to == Memory::Left || to == Memory::Right)
     FractalLoad(builder, op).expand();
   else if (to == Memory::Bias)
-    moveToBiasTable(builder, op);
+    moveToTable(builder, op, builder.target.biasCopyUnit);
+  else if (to == Memory::Scaling)
+    moveToTable(builder, op, scaleUnit);
   else if (to == Memory::Mat && source && source.getMemory() == Memory::Acc)
     moveToL1(builder, op);
   else if (to == Memory::Mat && source)

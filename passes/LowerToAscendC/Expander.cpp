@@ -114,6 +114,11 @@ Value Expander::scalar(Value tensor, double number) {
   return create<arith::ConstantOp>(getIntegerAttr(getIntegerType(bits), integer));
 }
 
+Value Expander::pairOf(Value byte) {
+  Value low = createOrFold<arith::ExtUIOp>(getI16Type(), byte);
+  return createOrFold<arith::MulIOp>(low, create<arith::ConstantOp>(getI16IntegerAttr(0x101)));
+}
+
 Value Expander::getPadValue(Value tensor, pto::TileType tile) {
   constexpr std::array padValues = {0.0, 0.0, HUGE_VAL, -HUGE_VAL};
   return scalar(tensor, padValues.at(tile.getPad()));

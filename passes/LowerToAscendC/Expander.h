@@ -86,6 +86,9 @@ public:
   /// A constant that suits the elements of `tensor`.
   mlir::Value scalar(mlir::Value tensor, double number);
 
+  /// An i16 with `byte` in both halves.
+  mlir::Value pairOf(mlir::Value byte);
+
   /// The pad value of `tile`, whose elements are those of `tensor`.
   mlir::Value getPadValue(mlir::Value tensor, pto::TileType tile);
 

@@ -1,5 +1,6 @@
 // The vector core's ops.
 
+#include "dialects/AscendC/Calls.h"
 #include "dialects/AscendC/Ops.h"
 #include "dialects/PTO/TileOps.h"
 #include "dialects/PTO/TileRules.h"
@@ -207,21 +208,26 @@ private:
 
   void convert() {
     enum Rounding { None, Rint, Floor, Ceil, Round, Trunc, Odd };
-    static constexpr Rounding byPtoMode[] = {Rint, Rint, Round, Floor, Ceil, Trunc, Odd, Rint};
+    static constexpr Rounding byPtoMode[] = {None, Rint, Round, Floor, Ceil, Trunc, Odd, Rint};
     auto options = cast<pto::TCvtOp>(*op);
     Grid source = input(0);
     Type from = typeOf(inputs[0]).getElementType(), to = typeOf(op.getDst()).getElementType();
-    bool mayWrap = to.isInteger() && (dst.elementBytes <= 2 || op.getScratch() ||
-                                      (from.isInteger() && dst.elementBytes < source.elementBytes));
-    if (mayWrap && options.getSatMode() == pto::SaturationMode::OFF)
-      return builder.refuse("Cast always saturates, so it needs sat_mode = #pto<saturation_mode ON>");
+    Rounding mode = byPtoMode[static_cast<int>(options.getRmode())];
+    // Without a mode that the conversion has, pto-isa rounds as C does.
+    if (mode == None || (mode == Odd && !(from.isF32() && to.isF16())))
+      mode = to.isInteger() ? Trunc : Rint;
     // Cast takes no mode for a conversion that cannot round.
-    bool isExact = (from.isInteger() && to.isInteger()) || (!to.isInteger() && dst.elementBytes > source.elementBytes);
-    Rounding mode = isExact ? None : byPtoMode[static_cast<int>(options.getRmode())];
-    if (mode == Odd && !(from.isF32() && to.isF16()))
-      return builder.refuse("Cast rounds to odd only from f32 to f16");
-    NamedAttribute option = builder.getNamedAttr("roundMode", builder.getI32IntegerAttr(mode));
-    Elementwise{builder, "cast", {dst, source}, {}, option}.apply(extents);
+    bool widens = dst.elementBytes > source.elementBytes;
+    if (to.isInteger() ? from.isInteger() : widens)
+      mode = None;
+    SmallVector<NamedAttribute, 2> modes = {builder.getNamedAttr("roundMode", builder.getI32IntegerAttr(mode))};
+
+    // By itself, Cast saturates integers and not floats. pto-isa's A2/A3 port ignores sat_mode in some conversions.
+    bool isOn = options.getSatMode() == pto::SaturationMode::ON, onA5 = builder.target.ptoIsaPort == PtoIsaPort::A5;
+    bool mayWrap = from.isInteger() ? !widens : onA5 || dst.elementBytes <= 2 || op.getScratch();
+    if (to.isInteger() ? !isOn && mayWrap : isOn && onA5 && from.isF32() && to != from)
+      modes.push_back(builder.getNamedAttr(to.isInteger() ? wrapsAttrName : saturatesAttrName, builder.getUnitAttr()));
+    Elementwise{builder, "cast", {dst, source}, {}, modes}.apply(extents);
   }
 
   /// Vector calls take no bytes, so `writePairs` gets those as 16-bit elements. The scalar pipe writes the last of an
@@ -241,10 +247,7 @@ private:
   void fill(Grid grid, Extents size, Value value) {
     if (grid.elementBytes > 1)
       return apply("duplicate", {grid}, size, value);
-    auto writePairs = [&](Grid words, Extents pairs) {
-      Value low = builder.createOrFold<arith::ExtUIOp>(builder.getI16Type(), value);
-      fill(words, pairs, builder.createOrFold<arith::MulIOp>(low, builder.scalar(words.tensor, 0x101)));
-    };
+    auto writePairs = [&](Grid words, Extents pairs) { fill(words, pairs, builder.pairOf(value)); };
     writeBytes(grid, size, writePairs, [&](Int, Int) { return value; });
   }
 

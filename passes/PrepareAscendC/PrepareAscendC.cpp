@@ -2,7 +2,7 @@
 #include "dialects/PTO/TileOps.h"
 #include "dialects/PTO/TileRules.h"
 #include "passes/PrepareAscendC/Pass.h"
-#include "passes/Utils/IndexBuilder.h"
+#include "passes/Utils/Scratch.h"
 
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -20,28 +20,13 @@ namespace {
 TileType typeOf(Value tile) { return cast<TileType>(tile.getType()); }
 bool isColumn(Value tile) { return !typeOf(tile).isRowMajor() && typeOf(tile).getCols() == 1; }
 
-Value declare(IndexBuilder &builder, Type element, int64_t rows, int64_t cols, int64_t validRows, int64_t validCols) {
-  int64_t pitch = llvm::alignTo(cols, blockBytes * 8 / element.getIntOrFloatBitWidth());
-  auto type = TileType::get(
-      builder.getContext(), Memory::Vec, element, rows, pitch, ShapedType::isDynamic(validRows) ? rows : validRows,
-      ShapedType::isDynamic(validCols) ? cols : validCols, BlockLayout::RowMajor, FractalLayout::NoneBox, 512, 0, 0);
-  return IndexBuilder::call(builder.create<AllocTileOp>(type, Value(), Value(), Value()), "scratch");
-}
-
-/// Converts `source` to a new tile of `element`. Where its extents are given at run time, that is all of it.
-Value convertTo(IndexBuilder &builder, Value source, Type element) {
-  TileType type = typeOf(source);
-  Value result = declare(builder, element, type.getRows(), type.getCols(), type.getValidRows(), type.getValidCols());
-  builder.create<TCvtOp>(source, result);
-  return result;
-}
-
 /// Combines each row of `tile`, in place, with the first element of that row of `values`.
 template <typename RowOp>
 void applyPerRow(IndexBuilder &builder, Value tile, Value values) {
   if (TileType type = typeOf(values); !isColumn(values)) {
     int64_t perBlock = blockBytes / type.getElementBytes();
-    Value blocks = declare(builder, type.getElementType(), type.getRows(), perBlock, type.getValidRows(), perBlock);
+    Value blocks =
+        declareScratch(builder, type.getElementType(), type.getRows(), perBlock, type.getValidRows(), perBlock);
     builder.create<TRowExpandOp>(values, blocks);
     values = blocks;
   }
@@ -50,7 +35,7 @@ void applyPerRow(IndexBuilder &builder, Value tile, Value values) {
 
 void setScratch(TileOp op, int64_t rows, int64_t cols) {
   IndexBuilder builder(op);
-  Value scratch = declare(builder, typeOf(op.getDst()).getElementType(), rows, cols, rows, cols);
+  Value scratch = declareScratch(builder, typeOf(op.getDst()).getElementType(), rows, cols, rows, cols);
   if (OpOperand *old = op.getScratch())
     old->set(scratch);
   else
@@ -75,6 +60,20 @@ void supplyScratch(TileOp op) {
   }
 }
 
+/// Cast wraps without a scratch tile. But pto-isa's A2/A3 port takes f32 to i16 by way of a saturated i32.
+void wrapAsPtoIsaDoes(TCvtOp op) {
+  if (!needsScratch(op) || op.getInputs().size() == 1)
+    return;
+  op->eraseOperand(1);
+  Value source = op.getInputs().front();
+  if (!typeOf(source).getElementType().isF32() || getTarget(op).ptoIsaPort != PtoIsaPort::A2A3)
+    return;
+  IndexBuilder builder(op);
+  TCvtOp first = convertToScratch(builder, source, builder.getI32Type());
+  first.setRmode(op.getRmode());
+  op->setOperand(0, first.getDst());
+}
+
 /// Builds simpler ops that do the work of `op`, and says whether it did.
 bool decompose(TileOp op) {
   IndexBuilder builder(op);
@@ -85,7 +84,7 @@ bool decompose(TileOp op) {
         TileType type = typeOf(dst);
         if (!isa<FloatType>(in[1].getType()))
           return false;
-        Value divisors = declare(builder, type.getElementType(), 1, type.getCols(), 1, type.getValidCols());
+        Value divisors = declareScratch(builder, type.getElementType(), 1, type.getCols(), 1, type.getValidCols());
         builder.create<TExpandsOp>(in[1], divisors);
         builder.create<TColExpandDivOp>(ValueRange{in[0], divisors}, dst);
         return true;
@@ -98,10 +97,10 @@ bool decompose(TileOp op) {
         builder.create<TRowExpandMulOp>(ValueRange{dst, in[0]}, dst);
         return true;
       })
-      .Case([&](TCvtOp) {
-        // From i32 to f16, Cast applies a scale that is kept in a register. Every f16 is exact in f32.
-        if (isOneOf(typeOf(in[0]).getElementType(), "i32") && typeOf(dst).getElementType().isF16())
-          op->setOperand(0, convertTo(builder, in[0], builder.getF32Type()));
+      .Case([&](TCvtOp convert) {
+        // From i32 to f16, Cast applies a scale that is kept in a register.
+        convertThroughF32(convert);
+        wrapAsPtoIsaDoes(convert);
         return false;
       })
       .Case([&](TQuantOp quantize) {
@@ -111,12 +110,13 @@ bool decompose(TileOp op) {
           applyPerRow<TRowExpandAddOp>(builder, in[0], in[2]);
         // Rounding to whole numbers comes first, or the way through f16 would round twice.
         builder.create<TCvtOp>(in[0], in[0]);
-        builder.create<TCvtOp>(convertTo(builder, in[0], builder.getF16Type()), dst).setSatMode(SaturationMode::ON);
+        builder.create<TCvtOp>(convertToScratch(builder, in[0], builder.getF16Type()).getDst(), dst)
+            .setSatMode(SaturationMode::ON);
         return true;
       })
       .Case([&](TDequantOp) {
         bool isByte = typeOf(in[0]).getElementBytes() == 1;
-        builder.create<TCvtOp>(isByte ? convertTo(builder, in[0], builder.getF16Type()) : in[0], dst);
+        builder.create<TCvtOp>(isByte ? convertToScratch(builder, in[0], builder.getF16Type()).getDst() : in[0], dst);
         applyPerRow<TRowExpandSubOp>(builder, dst, in[2]);
         applyPerRow<TRowExpandMulOp>(builder, dst, in[1]);
         return true;

@@ -7,6 +7,9 @@ namespace {
 
 using enum Memory;
 
+/// The fixpipe buffer is addressed, and filled, in these.
+constexpr int64_t scaleUnit = 128;
+
 int64_t wholeBlocks(int64_t bytes) { return (bytes + blockBytes - 1) / blockBytes * blockBytes; }
 
 void addRows(Stream &stream, int64_t rows, int64_t rowBytes, int64_t pitch) {
@@ -34,12 +37,19 @@ void copyIntoRows(Stream &src, Stream &dst, int64_t rows, int64_t left) {
   }
 }
 
+enum Quantization { NoQuant, F322F16, F322BF16, DEQF16, REQ8, QF322B8 };
+
+/// A call with a scale for each column has only the vector forms of the last three.
+Quantization getQuantization(Instruction &call) {
+  return Quantization(call["quantPre"] + (call.find("scales") ? DEQF16 : NoQuant));
+}
+
 /// Writes what was read from `src` as the elements of `dst`. On the way it may be clamped, scaled, converted and added.
-void store(Instruction &call, Stream &src, Stream &dst) {
+/// `byColumn` has a scale for each column, unless one serves all.
+void store(Instruction &call, Stream &src, Stream &dst, Stream *byColumn = nullptr) {
   static const Opcode plain = *findOpcode("tstore");
   static const Opcode clamping = {plain.spec, plain.cost, {{"reluPreMode", "normal_relu"}}};
-  constexpr int64_t firstScaledMode = 3;
-  bool atomic = call.isSet("atomic"), scales = call.find("quantPre") && call["quantPre"] >= firstScaledMode;
+  bool atomic = call.isSet("atomic"), scales = call.find("quantPre") && getQuantization(call) >= DEQF16;
   Mode mode = atomic ? Mode::Atomic : Mode::Write;
   if (!atomic && src.type == dst.type && !call.isSet("reluEn")) {
     dst.moveFrom(src);
@@ -48,9 +58,14 @@ void store(Instruction &call, Stream &src, Stream &dst) {
   atomic ? call.read(dst, mode) : call.prepare(dst);
   for (int64_t i = 0; i < dst.size() && !src.marks.empty(); ++i)
     dst.raiseMark(i, src.markOf(i));
-  if (call.launch.computes) {
+  for (int64_t i = 0; byColumn && i < dst.size() && !byColumn->marks.empty(); ++i)
+    dst.raiseMark(i, byColumn->markOf(i % byColumn->size()));
+  if (call.launch.computes && dst.size()) {
     src.decode(call.values.in[0], 1, src.size());
-    if (scales) {
+    if (byColumn) {
+      byColumn->decode(call.values.in[1], 1, byColumn->size());
+      call.values.in[1].broadcast(src.size() / byColumn->size(), byColumn->size());
+    } else if (scales) {
       call.values.in[1].setScalar(*call.find("deqScalar"));
       call.values.in[1].broadcast(1, src.size());
     }
@@ -98,10 +113,24 @@ void copyPaddedOut(Instruction &call) {
   store(call, src, dst);
 }
 
+/// From L1 to the fixpipe buffer. The documents give A5 half the unit, but the headers double the length to make up.
+void copyScales(Instruction &call) {
+  Stream &dst = call.open("dst", {Scaling}, scaleUnit), &src = call.open("src", {Mat});
+  call.require(src.type == dst.type && dst.elementBytes() == 8, "needs 64-bit scales");
+  call.require(call["blockCount"] <= 1, "is simulated with one piece only, since the documents leave its gaps unclear");
+  for (Stream *each : {&src, &dst})
+    each->add(0, call["blockCount"] * call["blockLen"] * scaleUnit);
+  issueCopy(call, Pipe::FIX, src, dst, dst.totalBytes);
+  call.read(src);
+  store(call, src, dst);
+}
+
 /// Everything counts blocks, except that A2/A3 counts pairs of them on the way to the bias table.
 void copyBlocks(Instruction &call) {
-  Stream &src = call.open("src", {Global, Vec, Mat});
   const auto *tile = std::get_if<Tile>(call.find("dst"));
+  if (tile && tile->memory == Scaling)
+    return copyScales(call);
+  Stream &src = call.open("src", {Global, Vec, Mat});
   bool crosses = src.memory == Vec && tile && tile->memory == Mat;
   Stream &dst = call.open("dst", {Global, Vec, Mat, Bias}, 0, crosses ? std::optional(0) : std::nullopt);
   bool toBias = dst.memory == Bias, widens = toBias && src.type == ElementType::F16 && dst.type == ElementType::F32;
@@ -157,7 +186,7 @@ void leaveAccumulator(Instruction &call, Stream &dst, int64_t row, int64_t col, 
   const std::array<bool, 6> suits = {src.type == dst.type,           fromFloats && dst.type == F16,
                                      fromFloats && dst.type == BF16, !fromFloats && dst.type == F16,
                                      !fromFloats && toBytes,         fromFloats && toBytes};
-  call.require((fromFloats || src.type == I32) && suits.at(call["quantPre"]),
+  call.require((fromFloats || src.type == I32) && suits.at(getQuantization(call)),
                "has a quantPre that does not suit its types");
   int64_t piece = 16 * src.elementBytes();
   call.require(call["dstStride"] != 0, "needs a dstStride of at least 1");
@@ -172,7 +201,13 @@ void leaveAccumulator(Instruction &call, Stream &dst, int64_t row, int64_t col, 
   call.issue(Pipe::FIX, call.launch.costs.cycles(findOpCost("tstore"),
                                                  {.rows = rows, .cols = cols, .from = Acc, .to = dst.memory}));
   call.read(src);
-  store(call, src, dst);
+  if (!call.find("scales"))
+    return store(call, src, dst);
+  Stream &scales = call.open("scales", {Scaling}, scaleUnit);
+  call.require(scales.elementBytes() == 8, "needs 64-bit scales");
+  scales.add(0, cols * scales.elementBytes());
+  call.read(scales);
+  store(call, src, dst, &scales);
 }
 
 void fixpipe(Instruction &call) {
@@ -200,6 +235,7 @@ Semantics findCopy(std::string_view name) {
                                                                              {"data_copy_pad_out", copyPaddedOut},
                                                                              {"data_copy_l0", copyBlocks},
                                                                              {"data_copy_nd2nz", copyToFractals},
+                                                                             {"data_copy_scaled", fixpipe},
                                                                              {"fixpipe", fixpipe},
                                                                              {"fixpipe_nz", fixpipe},
                                                                              {"fixpipe_ub", fixpipeToUb}};

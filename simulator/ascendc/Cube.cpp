@@ -14,6 +14,9 @@ struct Load {
     call.require(src.memory == Mat ? dst.memory != Mat : dst.memory == Mat || call.target.loadsGlobalToL0,
                  "has no path from ", shortName(src.memory), " to ", shortName(dst.memory), " on this chip");
     call.require(dst.elementBytes() <= 4, "moves elements of at most 32 bits");
+    // The documents promise it for LoadDataWithTranspose too, but the headers do not pass it on.
+    call.require(!call.isSet("addrMode") || (dst.memory == Mat && !call.target.hasRectangleLoads),
+                 "walks backwards only from GM to L1, on A2/A3");
   }
 
   /// Where a repeat reads, in units of the call's choosing.
@@ -41,25 +44,33 @@ struct Load {
 void loadFractals(Instruction &call) {
   Load load(call);
   call.require(!call["ifTranspose"] || load.dst.elementBytes() == 2, "transposes only 16-bit elements");
-  call.require(!call["addrMode"] || load.dst.memory == Mat, "walks backwards only from GM to L1");
-  // A5 ignores the gap.
-  int64_t step = call.target.hasRectangleLoads && load.dst.memory != Mat ? 1 : 1 + call["dstGap"];
+  if (call.target.hasRectangleLoads) {
+    // The headers imitate this load with a rectangle. Outside these cases they and the documents disagree.
+    bool isDense = call["srcStride"] == 1, startsAtZero = call["startIndex"] == 0;
+    call.require(load.dst.memory == Mat
+                     ? isDense
+                     : call["dstGap"] == 0 &&
+                           (startsAtZero || (isDense && !(call["ifTranspose"] && load.dst.memory == Right))),
+                 "has strides or a start that A5 does not keep to; use LoadData2DParamsV2");
+  }
   for (int64_t repeat = 0; repeat < call["repeatTimes"]; ++repeat) {
     load.src.add(load.sourceIndex(repeat) * fractalBytes, fractalBytes);
-    load.dst.add(repeat * step * fractalBytes, fractalBytes);
+    load.dst.add(repeat * (1 + call["dstGap"]) * fractalBytes, fractalBytes);
   }
   load.finish(call["ifTranspose"] ? 16 : 0, 16);
 }
 
 /// One square in each repeat. It is one fractal of 16-bit elements, two of bytes one above the other, or two of 32-bit
-/// elements side by side.
+/// elements side by side. The V2 parameters count fractals instead of squares, and may leave a gap inside each.
+///
+/// Their table in the C++ documents says four fractals for 32-bit elements. The documents of the same instruction in C
+/// say two, and so do the headers, which pass the older parameters on as V2 with the same number of repeats.
 void loadSquares(Instruction &call) {
   Load load(call);
   bool isV2 = call.find("srcFracGap");
   int64_t bytes = load.dst.elementBytes(), side = bytes == 1 ? 32 : 16;
   call.require(!isV2 || call.target.hasRectangleLoads, "has LoadData2dTransposeParamsV2, which only A5 takes");
   call.require(!call.target.hasRectangleLoads || load.dst.memory == Right, "transposes only into L0B on A5");
-  call.require(!isV2 || bytes != 4, "cannot be simulated on 32-bit elements, whose order the vendor does not document");
   int64_t unit = isV2 ? fractalBytes : side * side * bytes;
   int64_t srcStep = (1 + (isV2 ? call["srcFracGap"] : 0)) * fractalBytes,
           dstStep = (1 + call["dstFracGap"]) * fractalBytes;

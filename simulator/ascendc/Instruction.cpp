@@ -15,6 +15,8 @@ struct Workspace {
   Plan plan;
   /// The block, core, count on its pipe and origin of the last vector call.
   std::tuple<int, int, uint32_t, const void *> lastVectorCall;
+  /// The bytes of UB that were last written, in ascending order.
+  std::vector<ByteRange> lastWritten;
 };
 
 Workspace &workspace() {
@@ -43,6 +45,14 @@ void scatter(const Stream &stream, const std::vector<uint8_t> &dense, void *base
     std::copy_n(next, run.end - run.begin, static_cast<uint8_t *>(base) + run.begin);
     next += run.end - run.begin;
   }
+}
+
+/// Whether `stream` has a byte of `ranges`, which ascend.
+bool intersects(const Stream &stream, std::span<const ByteRange> ranges) {
+  return std::ranges::any_of(stream.runs, [&](ByteRange run) {
+    auto next = std::ranges::upper_bound(ranges, run.begin, {}, &ByteRange::end);
+    return next != ranges.end() && next->begin < run.end;
+  });
 }
 
 } // namespace
@@ -136,7 +146,7 @@ Stream &Instruction::open(std::string_view name, std::initializer_list<Memory> m
           ", which has ", tile->cols);
   stream.base = tile->address + tile->firstCol * stream.elementBytes();
   stream.bounds = {tile->address, tile->address + tile->cols * stream.elementBytes()};
-  alignment = alignment ? alignment : launch.target->memory(tile->memory).alignment;
+  alignment = alignment ? alignment : target.memory(tile->memory).alignment;
   require(stream.base % alignment == 0, "uses ", tile->name, " from address ", stream.base, ", but its ", name,
           " must start at a multiple of ", alignment);
   return stream;
@@ -148,10 +158,14 @@ void Instruction::issueOnVector(OpCost like, int64_t repeats) {
     return std::tuple<int, int, uint32_t, const void *>(core.id.block, core.id.index(), core.countIssued(Pipe::V),
                                                         origin);
   };
-  if (workspace().lastVectorCall == now())
+  // A chip without barriers is assumed to cost the same, so there a call pays if it depends on the one before.
+  auto dependsOnLast = [](const Stream &stream) { return intersects(stream, workspace().lastWritten); };
+  if (workspace().lastVectorCall == now() &&
+      (target.needsVectorBarriers ||
+       std::ranges::none_of(std::span(workspace().streams).first(openStreams), dependsOnLast)))
     like.head = 0;
   issue(Pipe::V, launch.costs.cycles(like, {.rows = repeats, .cols = repeatBytes, .elementBytes = 1}),
-        !launch.target->needsVectorBarriers);
+        !target.needsVectorBarriers);
   workspace().lastVectorCall = now();
 }
 
@@ -206,6 +220,8 @@ void Instruction::destroy(Stream &stream) {
 
 void Instruction::write(Stream &stream, Mode mode) {
   int64_t end = touch(stream, mode);
+  if (!target.needsVectorBarriers && stream.memory == Memory::Vec)
+    workspace().lastWritten = workspace().touched.ranges;
   if (launch.computes)
     scatter(stream, stream.bytes, stream.storage->data(end));
   if (stream.marks.empty())

@@ -91,13 +91,14 @@ void applyToLanes(Instruction &call, const Opcode &opcode) {
   Lanes lanes(call, std::max(dst.elementBytes(), sources[0]->elementBytes()));
   auto stride = [&](std::string_view name) { return call.find(name) ? call[name] : 1; };
   lanes.addTo(dst, stride("dstBlkStride"), stride("dstRepStride"));
+  for (size_t i = 0; i < names.size(); ++i)
+    lanes.addTo(*sources[i], stride(names[i].blockStride), stride(names[i].repeatStride));
   call.issueOnVector(opcode.cost, lanes.repeats);
   call.require(dst.totalBytes <= dst.storage->size, "writes past the end of ", dst.name);
   call.prepare(dst);
   size_t inputs = 0;
   for (; inputs < names.size(); ++inputs) {
     Stream &src = *sources[inputs];
-    lanes.addTo(src, stride(names[inputs].blockStride), stride(names[inputs].repeatStride));
     call.read(src);
     checkOverlap(call, src, dst);
     for (int64_t i = 0; i < dst.size() && !src.marks.empty(); ++i)
@@ -120,18 +121,23 @@ void applyToLanes(Instruction &call, const Opcode &opcode) {
   call.write(dst);
 }
 
-/// A tile op for each value of one of its options. Results that do not fit an integer type saturate.
-std::vector<Opcode> withEach(std::string_view mnemonic, const char *option,
-                             std::initializer_list<const char *> values) {
+/// `opcode`, with each value of one more option.
+std::vector<Opcode> withEach(const Opcode &opcode, const char *option, std::initializer_list<const char *> values) {
   std::vector<Opcode> opcodes;
   for (const char *value : values)
-    opcodes.emplace_back(*findOpcode(mnemonic)).options = {{option, value}, {"sat_mode", "ON"}};
+    opcodes.emplace_back(opcode).options.emplace_back(option, value);
   return opcodes;
 }
 
 void convert(Instruction &call) {
-  static const std::vector<Opcode> byMode =
-      withEach("tcvt", "rmode", {"NONE", "RINT", "FLOOR", "CEIL", "ROUND", "TRUNC", "ODD"});
+  static const std::vector<std::vector<Opcode>> byMode = [] {
+    std::vector<std::vector<Opcode>> table;
+    // Unlike pto-isa's, this CAST_NONE rounds to the nearest value.
+    for (const Opcode &each :
+         withEach(*findOpcode("tcvt"), "rmode", {"RINT", "RINT", "FLOOR", "CEIL", "ROUND", "TRUNC", "ODD"}))
+      table.push_back(withEach(each, "saturates", {"0", "1"}));
+    return table;
+  }();
   constexpr int64_t none = 0, odd = 6;
   using enum ElementType;
   ElementType from = std::get<Tile>(*call.find("src")).type, to = std::get<Tile>(*call.find("dst")).type;
@@ -144,7 +150,7 @@ void convert(Instruction &call) {
                : mode == none ? takesNone
                               : mode != odd || (from == F32 && to == F16),
                "has a roundMode that this conversion lacks");
-  applyToLanes(call, byMode.at(mode));
+  applyToLanes(call, byMode.at(mode)[isFloat(to) ? call.isSet("saturates") : !call.isSet("wraps")]);
 }
 
 /// Each repeat takes the next eight elements, and fills a block with each.
@@ -169,7 +175,8 @@ void spreadOverBlocks(Instruction &call) {
 
 /// A bit for each element of whole repeats. A byte of them is undefined only if all its elements are.
 void compare(Instruction &call) {
-  static const std::vector<Opcode> byMode = withEach("tcmps", "cmpMode", {"eq", "ne", "lt", "le", "gt", "ge"});
+  static const std::vector<Opcode> byMode =
+      withEach(*findOpcode("tcmps"), "cmpMode", {"eq", "ne", "lt", "le", "gt", "ge"});
   Stream &dst = call.open("dst", {Memory::Vec}), &src = call.open("src", {Memory::Vec});
   call.require(isFloat(src.type) ||
                    (src.type == ElementType::I32 && (call["cmpMode"] == 0 || call.target.hasVectorRegisters)),

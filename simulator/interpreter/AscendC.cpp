@@ -35,8 +35,9 @@ std::vector<CallArgument> getArguments(Translator &translator, Operation *op, co
         arguments.back().limit = parameter.limit;
     }
   }
-  if (op->hasAttr(ascendc::atomicAttrName))
-    arguments.push_back({"atomic", std::nullopt, int64_t(1)});
+  for (StringRef mode : {ascendc::atomicAttrName, ascendc::wrapsAttrName, ascendc::saturatesAttrName})
+    if (op->hasAttr(mode))
+      arguments.push_back({mode, std::nullopt, int64_t(1)});
   return arguments;
 }
 

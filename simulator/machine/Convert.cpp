@@ -11,8 +11,14 @@ namespace {
 
 enum class Rounding { NearestEven, NearestAway, Down, Up, TowardZero, Odd };
 
-Rounding findRounding(std::string_view mode) {
+Rounding findRounding(std::string_view mode, ElementType from, ElementType to) {
   using enum Rounding;
+  // The chip's one instruction for this pair takes no mode.
+  if (from == ElementType::I32 && to == ElementType::F16)
+    return NearestEven;
+  // Without a mode that the conversion has, pto-isa rounds as C does.
+  if (mode == "NONE" || (mode == "ODD" && (from != ElementType::F32 || to != ElementType::F16)))
+    return isFloat(to) ? NearestEven : TowardZero;
   constexpr std::pair<std::string_view, Rounding> modes[] = {
       {"ROUND", NearestAway}, {"FLOOR", Down}, {"CEIL", Up}, {"TRUNC", TowardZero}, {"ODD", Odd}};
   for (auto [name, rounding] : modes)
@@ -84,23 +90,41 @@ int64_t saturate(int64_t value, ElementType type) {
   return std::clamp(value, lowest, lowest + (int64_t(1) << bits) - 1);
 }
 
+/// Whether results beyond the range of their type are clamped. If not, integers wrap and floats become infinite.
+bool saturates(Plan &plan) {
+  // Ascend C's Cast says which it wants. What `sat_mode` does depends on the types and on the chip.
+  if (std::string_view stated = plan.opcode->option("saturates"); !stated.empty())
+    return stated == "1";
+  ElementType from = plan.tile(0).type, to = plan.dstTile().type;
+  bool isOn = plan.opcode->option("sat_mode") == "ON";
+  if (plan.target->ptoIsaPort == PtoIsaPort::A5)
+    return isOn && (!isFloat(to) || (from == ElementType::F32 && to != from));
+  // Unless it has a scratch tile, the A2/A3 port heeds the option only from integers, and to those of 8 or 16 bits.
+  return !isFloat(to) && (isOn || (plan.inputs.size() == 1 && isFloat(from) && bytesOf(to) > 2));
+}
+
 } // namespace
 
 void convertElements(Values &values, Plan &plan) {
   Matrix &in = values.in[0], &out = values.out;
   ElementType from = plan.tile(0).type, to = plan.dstTile().type;
-  Rounding rounding = findRounding(plan.opcode->option("rmode"));
+  Rounding rounding = findRounding(plan.opcode->option("rmode"), from, to);
+  bool clamps = saturates(plan);
   if (!out.holdsFloats) {
-    // Unless it has a scratch tile, pto-isa heeds the option only from integers, and to types of 8 or 16 bits.
-    bool mayWrap = plan.inputs.size() == 2 || !isFloat(from) || bytesOf(to) <= 2;
-    bool saturates = !mayWrap || plan.opcode->option("sat_mode") == "ON";
+    // The A2/A3 port wraps f32 to i16 by way of a saturated i32.
+    bool takesTwoSteps = from == ElementType::F32 && to == ElementType::I16 &&
+                         plan.target->ptoIsaPort == PtoIsaPort::A2A3 && plan.opcode->option("saturates").empty();
+    ElementType range = clamps ? to : takesTwoSteps ? ElementType::I32 : ElementType::I64;
     for (int64_t i = 0; i < out.size(); ++i) {
       int64_t value =
           in.holdsFloats ? toInteger(roundToInteger(in.values<float>()[i], rounding)) : in.values<int64_t>()[i];
-      out.values<int64_t>()[i] = saturates ? saturate(value, to) : value;
+      out.values<int64_t>()[i] = saturate(value, range);
     }
     return;
   }
+  if (auto most = static_cast<float>(formatOf(to).max); clamps && in.holdsFloats)
+    for (float &value : in.values<float>())
+      value = std::isnan(value) ? 0 : std::clamp(value, -most, most);
   // Writing the result rounds to the nearest even value.
   if (in.holdsFloats && from != to && (rounding == Rounding::NearestEven || to == ElementType::F32))
     return copyFirstInput(values, plan);

@@ -57,6 +57,14 @@ std::pair<int64_t, int64_t> extentsOf(const Operand &input, char role, const Pla
   }
 }
 
+/// To a compact tile in L0, pto-isa moves only the fractals with a valid element, or if it transposes, such squares.
+std::pair<int64_t, int64_t> extentsOfCompactLoad(const Tile &source, const Tile &dst) {
+  auto [height, width] = fractalShape(dst);
+  if (source.layout.fractal != dst.layout.fractal)
+    height = width = std::max(height, width);
+  return {(dst.validRows + height - 1) / height * height, (dst.validCols + width - 1) / width * width};
+}
+
 /// Raises the marks of `out` to those of the elements of `in` that they depend on.
 void spread(Matrix &in, char role, Matrix &out) {
   if (!isBroadcast(role)) {
@@ -197,6 +205,8 @@ void Processor::executeOnce(const Opcode &opcode, std::span<const Operand *const
   locate(result, plan.dst, plan.rows, plan.cols, where);
   work.rows = plan.rows;
   work.cols = plan.cols;
+  if (plan.pipe == Pipe::MTE1 && dst->compact)
+    std::tie(work.rows, work.cols) = extentsOfCompactLoad(plan.tile(0), *dst);
   work.elementBytes = plan.pipe == Pipe::M ? 1 : bytesOf(result.type);
   work.contiguous = result.ranges.size() == 1;
   for (size_t i = 0; i < plan.inputs.size(); ++i) {

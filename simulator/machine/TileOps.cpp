@@ -161,10 +161,20 @@ void dequantize(Values &values, Plan &) {
 //===----------------------------------------------------------------------===//
 
 void arrangeTransfer(Plan &plan, const Tile &tile, const View &view) {
+  bool byColumns =
+      tile.layout.fractal == Fractal::None ? !tile.layout.rowMajor : tile.layout.fractal == Fractal::ColMajor;
   // A load into fractals takes its extents from the view. For other copies, pto-isa asserts that the two agree.
   bool followsView = tile.memory == Memory::Mat && tile.layout.fractal != Fractal::None;
   plan.rows = followsView ? view.rows() : std::min(view.rows(), tile.validRows);
   plan.cols = followsView ? view.cols() : std::min(view.cols(), tile.validCols);
+  // On A5 the length of each line is the tile's, so a shorter view would not stop the load.
+  if (followsView && plan.target->ptoIsaPort == PtoIsaPort::A5) {
+    int64_t &length = byColumns ? plan.rows : plan.cols, valid = byColumns ? tile.validRows : tile.validCols;
+    if (valid > length && plan.rows && plan.cols && !plan.isUnlowered)
+      plan.problem = text("reads the ", valid, " valid ", byColumns ? "rows" : "columns", " of ", tile.name, " on ",
+                          plan.target->name, ", but its view has only ", length);
+    length = std::min(length, valid);
+  }
   if (tile.validRows == 0 || tile.validCols == 0) {
     plan.rows = plan.cols = 0;
     return;
@@ -172,8 +182,6 @@ void arrangeTransfer(Plan &plan, const Tile &tile, const View &view) {
   if (!followsView && (view.rows() != tile.validRows || view.cols() != tile.validCols))
     plan.problem = text("has a view of ", view.rows(), "x", view.cols(), " for the ", tile.validRows, "x",
                         tile.validCols, " valid elements of ", tile.name, "; the two must agree");
-  bool byColumns =
-      tile.layout.fractal == Fractal::None ? !tile.layout.rowMajor : tile.layout.fractal == Fractal::ColMajor;
   int64_t stride = view.strides[View::rank - (byColumns ? 2 : 1)];
   if (stride != 1 && (byColumns ? plan.rows : plan.cols) > 1)
     plan.problem = text("copies whole ", byColumns ? "columns" : "rows", " of ", tile.name,

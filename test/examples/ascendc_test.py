@@ -1,5 +1,5 @@
 # RUN: python %s
-"""As Ascend C, every example gives numpy's answer, and takes at most 10% more modelled cycles than as tile ops."""
+"""As Ascend C, every example gives numpy's answer, in about as many modelled cycles as it takes as tile ops."""
 
 import every_example
 import harness
@@ -15,4 +15,5 @@ for target in ["a3", "a5"]:
             every_example.assert_close(calls, case, f"{name} {sizes} on {blocks} of {target}")
             ratio = calls.report["cycles"] / harness.run(example.path, *options, **arguments).passes().report["cycles"]
             print(f"  {ratio:.3f} times the cycles")
-            assert ratio <= 1.1
+            # Much less would mean that the two forms are charged differently for the same work.
+            assert 0.85 <= ratio <= 1.1

@@ -120,6 +120,12 @@ def round_to_integer(k, types, mode):
     k.expect(convert(k, a, *types, mode, "ON"), ROUNDINGS[mode](a))
 
 
+@cases("convert", [("f32", "i32"), ("f16", "i8"), ("f32", "f32")], ["NONE", "ODD"])
+def round_as_c_does(k, types, mode):
+    a = np.arange(-64, 64).reshape(2, 64) / 4
+    k.expect(convert(k, a, *types, mode, "ON"), np.rint(a) if types[1] == "f32" else np.trunc(a))
+
+
 @cases("convert", [("f32", "i16"), ("f16", "i8"), ("i32", "i16"), ("i64", "i32")], ["ON", "OFF"])
 def overflow(k, types, saturation):
     limits = np.iinfo(DTYPES[types[1]])

@@ -29,6 +29,16 @@ def test_pipes_agree_with_the_vendors_model():
         assert ours["busiest_pipe_cycles"] == max(loads.values())
 
 
+def test_a_compact_tile_costs_only_its_valid_fractals():
+    def cycles(shape, compact):
+        mat = f"!pto.tile_buf<mat, {shape}xf16, valid=20x40, blayout=col_major, slayout=row_major>"
+        left = f"!pto.tile_buf<left, {shape}xf16, valid=20x40, slayout=row_major, compact={compact}>"
+        body = tiles("a", kind=mat) + tiles("b", kind=left) + f"pto.tmov ins(%a : {mat}) outs(%b : {left})"
+        return report(kernel(f"pto.section.cube {{\n{body}\n}}"))["busiest_pipe_cycles"]
+
+    assert cycles("128x128", 1) == cycles("32x48", 0) < cycles("128x128", 0) / 10
+
+
 def test_pipes_overlap_unless_they_wait():
     def trips(sync):
         return report(kernel(tiles("a", "b") + loop("%c100", load("a") + sync[0] + add("b", "b", "b") + sync[1])))
