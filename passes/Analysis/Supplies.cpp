@@ -35,7 +35,7 @@ LogicalResult Supplies::visitAccess(Operation *access) {
   StringRef kind = isFilled ? "fill" : "drain";
   return access->emitOpError() << "needs an objectfifo." << kind << " of @" << fifo.getSymName()
                                << " before it, in its own block or one around it; a " << kind
-                               << " in an scf.for or scf.if also serves later accesses if there are none in there, "
+                               << " in an scf.for or scf.if also serves later accesses if none follows it in there, "
                                << "its count and views are pure, and the views of one loop have one type";
 }
 

@@ -237,12 +237,12 @@ private:
     Core core = first.getCore(objectfifo::Port::Produce);
     network.lanes = vector.usesSubblock() ? 2 : 1;
     if (first.crossesCores() || core == Core::Cube)
-      cube.emit(network.cores.emplace_back(Program{.isCube = true, .endLane = network.lanes}), numbering);
+      cube.encode(network.cores.emplace_back(Program{.isCube = true, .endLane = network.lanes}), numbering);
     if (first.crossesCores() || core == Core::Vector)
       for (int lane = 0; lane < network.lanes; ++lane) {
         std::optional<int> subblock = vector.usesSubblock() ? std::optional(lane) : std::nullopt;
-        vector.emit(network.cores.emplace_back(Program{.subblock = subblock, .firstLane = lane, .endLane = lane + 1}),
-                    numbering);
+        vector.encode(network.cores.emplace_back(Program{.subblock = subblock, .firstLane = lane, .endLane = lane + 1}),
+                      numbering);
       }
     classifyArguments(network);
     return network;
@@ -281,7 +281,7 @@ Program protocol::buildPreconditions(Operation *entry, bool divisors) {
   // Its own numbers for unknown functions must not be taken for a network's.
   Program program;
   Numbering numbering;
-  slice.emit(program, numbering);
+  slice.encode(program, numbering);
   for (Instruction &instruction : program.code)
     if (instruction.scalar == Scalar::Function)
       instruction.immediate += int64_t{1} << 32;

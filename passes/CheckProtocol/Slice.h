@@ -40,10 +40,10 @@ public:
   mlir::Operation *getUnsupported() const { return unsupported; }
 
   /// Fills in the code of `program`.
-  void emit(Program &program, Numbering &numbering);
+  void encode(Program &program, Numbering &numbering);
 
 private:
-  friend class Emitter;
+  friend class Encoder;
 
   void addOp(mlir::Operation *op, bool isControl);
   void addValue(mlir::Value value);

@@ -14,10 +14,6 @@ using arith::CmpIPredicate;
 
 namespace {
 
-bool statesValid(Accesses accesses) {
-  return llvm::any_of(accesses, [](Operation *access) { return access->getNumOperands() != 0; });
-}
-
 /// The type under which a ring keeps tiles of `type`.
 pto::TileType getStorage(Type type) { return withValidShape(cast<pto::TileType>(type), getLargestShape(type)); }
 
@@ -25,16 +21,8 @@ pto::TileType getStorage(Type type) { return withValidShape(cast<pto::TileType>(
 /// one block, and otherwise counters.
 class HeldExtents {
 public:
-  HeldExtents(Accesses accesses, StringRef name) {
-    Straightness straightness;
-    size_t most = 0;
-    for (Operation *access : accesses) {
-      straightness.follow(access);
-      most = std::max<size_t>(most, access->getNumResults());
-    }
-    isStraight = straightness.holds();
-    held.resize(most);
-    if (isStraight || accesses.empty())
+  HeldExtents(Accesses accesses, StringRef name) : arePlain(isStraight(accesses)), held(getLargestAcquire(accesses)) {
+    if (arePlain)
       return;
     IndexBuilder builder(accesses.front());
     for (Extents &counters : held)
@@ -43,12 +31,12 @@ public:
 
   Extents get(IndexBuilder &builder, size_t position) const {
     Extents known = held[position];
-    return isStraight ? known : Extents{builder.get(known[0]), builder.get(known[1])};
+    return arePlain ? known : Extents{builder.get(known[0]), builder.get(known[1])};
   }
 
   void set(IndexBuilder &builder, size_t position, Extents extents) {
     for (auto [known, extent] : llvm::zip(held[position], extents))
-      isStraight ? void(known = extent) : builder.set(known, extent);
+      arePlain ? void(known = extent) : builder.set(known, extent);
   }
 
   void drop(IndexBuilder &builder, size_t count) {
@@ -59,7 +47,7 @@ public:
   size_t capacity() const { return held.size(); }
 
 private:
-  bool isStraight;
+  bool arePlain;
   SmallVector<Extents> held;
 };
 
@@ -67,8 +55,8 @@ private:
 class EndRewriter {
 public:
   /// Reads `fifo` as the author declared it.
-  EndRewriter(CreateOp fifo, Port port, Accesses accesses, Kernel kernel)
-      : fifo(fifo), port(port), accesses(accesses), kernel(kernel), name(fifo.getSymName()),
+  EndRewriter(CreateOp fifo, Port port, Accesses accesses, Analyses analyses)
+      : fifo(fifo), port(port), accesses(accesses), analyses(analyses), name(fifo.getSymName()),
         type(cast<pto::TileType>(fifo.getObjectType(port))), part(fifo.getShape(port)), whole(fifo.getWholeShape()),
         splitAxis(fifo.getSplitAxis(port)) {}
   virtual ~EndRewriter() = default;
@@ -76,7 +64,7 @@ public:
   void rewrite(CreateOp ownRing) {
     ring = ownRing;
     bool isUncertain = llvm::any_of(accesses, [&](Operation *access) {
-      auto [least, most] = kernel.heldCounts.before(access);
+      auto [least, most] = analyses.heldCounts.before(access);
       return least != most && least < static_cast<int>(access->getNumResults());
     });
     if (isUncertain)
@@ -151,7 +139,7 @@ protected:
   CreateOp fifo, ring;
   Port port;
   Accesses accesses;
-  Kernel kernel;
+  Analyses analyses;
   StringRef name;
   /// What the author sees.
   pto::TileType type;
@@ -167,7 +155,7 @@ private:
   void acquire(AcquireOp op) {
     CopyBuilder builder(op);
     int count = op.getCount();
-    auto [least, most] = kernel.heldCounts.before(op);
+    auto [least, most] = analyses.heldCounts.before(op);
     Extents limit = getLimit(builder, op.getValid());
     Value held = heldCounter ? builder.get(heldCounter) : nullptr;
     for (int position = least; position < count; ++position) {
@@ -225,10 +213,11 @@ private:
 /// The core's end of a fill or a drain.
 class GmRewriter final : public EndRewriter {
 public:
-  GmRewriter(CreateOp fifo, Port port, Accesses accesses, Kernel kernel)
-      : EndRewriter(fifo, port, accesses, kernel), supplies(kernel.supplies.of(fifo)), repeats(fifo.getRepeats()) {}
+  GmRewriter(CreateOp fifo, Port port, Accesses accesses, Analyses analyses)
+      : EndRewriter(fifo, port, accesses, analyses), supplies(analyses.supplies.of(fifo)), repeats(fifo.getRepeats()) {}
 
   LogicalResult check() {
+    bool mayChangeDrain = supplies.size() > 1 && holdsAcrossSupplies();
     for (const Supply *supply : supplies)
       for (Operation *op : *supply) {
         Value view = GmEnd(op).getView();
@@ -241,9 +230,9 @@ public:
       }
     for (Operation *access : accesses)
       if (auto op = dyn_cast<AcquireOp>(access);
-          op && takesExtentsFromDrain(op) && (supplies.size() != 1 || !kernel.supplies.of(access)))
-        return op.emitOpError() << "needs valid [rows, cols]; an object takes its extents from its view only if @"
-                                << name << " is drained in one place, before this";
+          op && takesExtentsFromDrain(op) && (!analyses.supplies.of(access) || mayChangeDrain))
+        return op.emitOpError() << "needs valid [rows, cols]; an object takes its extents from its view only if the "
+                                << "drain of @" << name << " comes before this, and no other while it is held";
     return success();
   }
 
@@ -263,6 +252,14 @@ public:
 private:
   bool takesExtentsFromDrain(AcquireOp op) const {
     return port == Port::Produce && isRagged(type) && op.getValid().empty();
+  }
+
+  bool holdsAcrossSupplies() const {
+    for (size_t index = 1; index < accesses.size(); ++index)
+      if (analyses.heldCounts.before(accesses[index]).most > 0 &&
+          analyses.supplies.of(accesses[index]) != analyses.supplies.of(accesses[index - 1]))
+        return true;
+    return !isStraight(accesses);
   }
 
   Value nextNumber(IndexBuilder &builder, int step) {
@@ -297,13 +294,13 @@ private:
 
   Extents begin(CopyBuilder &builder, AcquireOp op, int position, Extents limit) override {
     if (takesExtentsFromDrain(op))
-      return withView(builder, *supplies.front(), builder.add(nextNumber(builder, 0), position * repeats), limit,
-                      [](Operation *, Value, Extents) {});
+      return withView(builder, *analyses.supplies.of(op), builder.add(nextNumber(builder, 0), position * repeats),
+                      limit, [](Operation *, Value, Extents) {});
     if (port == Port::Produce)
       return limit;
     return receive(builder, op, position, [&](Value tile) {
       return withView(
-          builder, *kernel.supplies.of(op), nextNumber(builder, 1), limit,
+          builder, *analyses.supplies.of(op), nextNumber(builder, 1), limit,
           [&](Operation *, Value view, Extents size) { copyIn(builder, view, getStart(builder), tile, size); });
     });
   }
@@ -318,7 +315,7 @@ private:
         builder.setInsertionPointToStart(copies.getBody());
         number = IndexBuilder::call(copies.getInductionVar(), "copy");
       }
-      withView(builder, *kernel.supplies.of(op), number, extents, [&](Operation *drain, Value view, Extents size) {
+      withView(builder, *analyses.supplies.of(op), number, extents, [&](Operation *drain, Value view, Extents size) {
         builder.when(cast<DrainOp>(drain).getFirstCoreOnly() ? builder.isFirstCore() : nullptr,
                      [&] { builder.copyOut(tile, view, getStart(builder), size); });
       });
@@ -423,9 +420,9 @@ CreateOp addRing(CreateOp fifo, Port port, SymbolTable &symbols) {
   return ring;
 }
 
-LogicalResult expandGmEnd(CreateOp fifo, std::array<Accesses, 2> byPort, Kernel kernel) {
+LogicalResult expandGmEnd(CreateOp fifo, std::array<Accesses, 2> byPort, Analyses analyses) {
   Port port = fifo.getFrom() == End::Gm ? Port::Consume : Port::Produce;
-  GmRewriter rewriter(fifo, port, byPort[static_cast<int>(port)], kernel);
+  GmRewriter rewriter(fifo, port, byPort[static_cast<int>(port)], analyses);
   if (failed(rewriter.check()))
     return failure();
   becomeRing(fifo, port);
@@ -435,9 +432,9 @@ LogicalResult expandGmEnd(CreateOp fifo, std::array<Accesses, 2> byPort, Kernel 
   return success();
 }
 
-void expandLink(CreateOp fifo, LinkOp link, Accesses accesses, Kernel kernel) {
-  Forwarder consumer(fifo, Port::Consume, accesses, kernel);
-  consumer.other = kernel.symbols.lookup<CreateOp>(link.getSource());
+void expandLink(CreateOp fifo, LinkOp link, Accesses accesses, Analyses analyses) {
+  Forwarder consumer(fifo, Port::Consume, accesses, analyses);
+  consumer.other = analyses.symbols.lookup<CreateOp>(link.getSource());
   consumer.pieces = countPieces(consumer.other, fifo);
   consumer.byColumns = link.getOrder() == Split::Cols;
   becomeRing(fifo, Port::Consume);
@@ -446,7 +443,7 @@ void expandLink(CreateOp fifo, LinkOp link, Accesses accesses, Kernel kernel) {
 }
 
 /// A FIFO between two ends of the author's stays, with static types.
-void expandRagged(CreateOp fifo, std::array<Accesses, 2> byPort, Kernel kernel) {
+void expandRagged(CreateOp fifo, std::array<Accesses, 2> byPort, Analyses analyses) {
   std::array<Type, 2> types = {fifo.getObjectType(Port::Produce), fifo.getObjectType(Port::Consume)};
   bool hasRaggedType = llvm::any_of(types, isRagged), isOneRing = types[0] == types[1];
   std::array<std::unique_ptr<EndRewriter>, 2> rewriters;
@@ -457,16 +454,16 @@ void expandRagged(CreateOp fifo, std::array<Accesses, 2> byPort, Kernel kernel) 
     if (!isa<pto::TileType>(types[index]) || !(hasRaggedType || makesInitial || statesValid(byPort[index])))
       continue;
     if (!fifo.crossesCores() && (isOneRing || port == Port::Produce)) {
-      rewriters[index] = std::make_unique<EndRewriter>(fifo, port, byPort[index], kernel);
+      rewriters[index] = std::make_unique<EndRewriter>(fifo, port, byPort[index], analyses);
       types[index] = getStorage(types[index]);
       continue;
     }
-    auto forwarder = std::make_unique<Forwarder>(fifo, port, byPort[index], kernel);
+    auto forwarder = std::make_unique<Forwarder>(fifo, port, byPort[index], analyses);
     forwarder->other = fifo;
     for (int object = 0; makesInitial && object < fifo.countInitial(); ++object)
       forwarder->initial.push_back(fifo.getInitialValue(object));
     rewriters[index] = std::move(forwarder);
-    rings[index] = addRing(fifo, port, kernel.symbols);
+    rings[index] = addRing(fifo, port, analyses.symbols);
     types[index] = fifo.crossesCores() ? fifo.getSlotType(port) : types[0];
   }
   fifo.removeInitialAttr();
@@ -479,12 +476,12 @@ void expandRagged(CreateOp fifo, std::array<Accesses, 2> byPort, Kernel kernel) 
 
 } // namespace
 
-LogicalResult expand::expandEnds(CreateOp fifo, LinkOp link, std::array<Accesses, 2> byPort, Kernel kernel) {
+LogicalResult expand::expandEnds(CreateOp fifo, LinkOp link, std::array<Accesses, 2> byPort, Analyses analyses) {
   if (fifo.hasGmEnd())
-    return expandGmEnd(fifo, byPort, kernel);
+    return expandGmEnd(fifo, byPort, analyses);
   if (link)
-    expandLink(fifo, link, byPort[1], kernel);
+    expandLink(fifo, link, byPort[1], analyses);
   else
-    expandRagged(fifo, byPort, kernel);
+    expandRagged(fifo, byPort, analyses);
   return success();
 }

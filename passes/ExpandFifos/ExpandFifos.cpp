@@ -17,24 +17,6 @@ using namespace sluice::objectfifo;
 
 namespace {
 
-class AccessIndex {
-public:
-  explicit AccessIndex(ModuleOp module) {
-    module.walk([&](Operation *op) {
-      if (isa<AcquireOp, ReleaseOp>(op))
-        byEnd[{op->getAttr("fifo"), op->getAttrOfType<PortAttr>("port").getValue()}].push_back(op);
-    });
-  }
-
-  Accesses at(CreateOp fifo, Port port) const {
-    auto found = byEnd.find({FlatSymbolRefAttr::get(fifo), port});
-    return found == byEnd.end() ? Accesses() : found->second;
-  }
-
-private:
-  DenseMap<std::pair<Attribute, Port>, SmallVector<Operation *>> byEnd;
-};
-
 /// A producer on the vector core sends the initial objects before anything else.
 LogicalResult sendInitialObjects(CreateOp fifo, func::FuncOp entry) {
   Operation *section = pto::getSections(entry).back();
@@ -54,8 +36,7 @@ LogicalResult sendInitialObjects(CreateOp fifo, func::FuncOp entry) {
 bool isPlain(CreateOp fifo, const AccessIndex &accesses) {
   return !fifo.hasGmEnd() && !fifo.getRepeat() && !fifo.getInitial() &&
          llvm::none_of(std::array{Port::Produce, Port::Consume}, [&](Port port) {
-           return isRagged(fifo.getObjectType(port)) ||
-                  llvm::any_of(accesses.at(fifo, port), [](Operation *op) { return op->getNumOperands() != 0; });
+           return isRagged(fifo.getObjectType(port)) || statesValid(accesses.at(fifo, port));
          });
 }
 
@@ -79,9 +60,8 @@ struct ExpandFifos : sluice::impl::ExpandFifosBase<ExpandFifos> {
     if (failed(supplies.find(module)))
       return failure();
     for (CreateOp fifo : fifos)
-      if (failed(expandEnds(fifo, byTarget.lookup(fifo.getSymName()),
-                            {accesses.at(fifo, Port::Produce), accesses.at(fifo, Port::Consume)},
-                            {symbols, heldCounts, supplies})))
+      if (failed(
+              expandEnds(fifo, byTarget.lookup(fifo.getSymName()), accesses.of(fifo), {symbols, heldCounts, supplies})))
         return failure();
     return success();
   }

@@ -3,19 +3,16 @@
 #ifndef SLUICE_PASSES_EXPANDFIFOS_EXPANSIONS_H
 #define SLUICE_PASSES_EXPANDFIFOS_EXPANSIONS_H
 
-#include "passes/Analysis/HeldCounts.h"
+#include "passes/Analysis/Accesses.h"
 #include "passes/Analysis/Supplies.h"
 #include "passes/ExpandFifos/Copies.h"
 
 namespace sluice::expand {
 
-/// The acquires and releases at one end, in the order of the text.
-using Accesses = llvm::ArrayRef<mlir::Operation *>;
-
 /// Makes a consumer that sees each object `repeats` times hold it once, until its last copy is released.
 void expandRepeats(objectfifo::CreateOp fifo, Accesses accesses, int repeats);
 
-struct Kernel {
+struct Analyses {
   mlir::SymbolTable &symbols;
   const HeldCounts &heldCounts;
   Supplies &supplies;
@@ -23,7 +20,7 @@ struct Kernel {
 
 /// Writes out the copies at both ends of `fifo`, if they need any that is not plain. `link` feeds it, or is null.
 mlir::LogicalResult expandEnds(objectfifo::CreateOp fifo, objectfifo::LinkOp link, std::array<Accesses, 2> byPort,
-                               Kernel kernel);
+                               Analyses analyses);
 
 /// Refuses writes to objects that another reader would see, and layouts that a slot does not have.
 mlir::LogicalResult checkSharedObjects(mlir::ModuleOp module, mlir::SymbolTable &symbols);

@@ -1,6 +1,7 @@
 #include "dialects/PTO/Kernel.h"
 #include "dialects/PTO/PipeOps.h"
 #include "dialects/Source/Names.h"
+#include "passes/Analysis/Accesses.h"
 #include "passes/Analysis/Channels.h"
 #include "passes/LowerToPipes/Pass.h"
 #include "passes/Utils/PipeRing.h"
@@ -27,6 +28,19 @@ static_assert(std::ranges::all_of(std::views::iota(1, maxPipeDepth + 1), [](int 
   return credits.areExact() && credits.window() >= depth;
 }));
 
+bool mayHoldSeveral(const Channels &channels, const Channel::End &end) {
+  if (end.endpoint->hasAttr(severalViewsAttrName))
+    return true;
+  // The author holds one at a time, but pipelining may have put the wait and the post into different stages.
+  SmallVector<Trace::Mark> marks;
+  bool isStaged = false;
+  for (Operation *op : llvm::concat<Operation *const>(end.waits, end.posts)) {
+    marks.push_back({op, isa<WaitOp>(op) ? 1 : -1});
+    isStaged |= op->getParentOp()->hasAttr(stageAttrName);
+  }
+  return isStaged && channels.trace(marks).getPeakSum().value_or(2) > 1;
+}
+
 LogicalResult check(const Channels &channels, const Channel &channel) {
   if (channel.getLeastDepth() > maxPipeDepth)
     return refusePipe(channel.pool) << "it needs depth " << channel.getLeastDepth()
@@ -35,10 +49,7 @@ LogicalResult check(const Channels &channels, const Channel &channel) {
   if (channel.getBatch() > 1)
     return refusePipe(channel.pool) << "TPipe chooses its own batch";
   for (const Channel::End &end : channel.ends) {
-    SmallVector<Trace::Mark> marks;
-    for (Operation *op : llvm::concat<Operation *const>(end.waits, end.posts))
-      marks.push_back({op, isa<WaitOp>(op) ? 1 : -1});
-    if (channels.trace(marks).getPeakSum().value_or(2) > 1)
+    if (mayHoldSeveral(channels, end))
       return refusePipe(channel.pool)
              << "the " << spelling(EndpointOp(end.endpoint).getCore())
              << " core may hold several of its views at once, and TPipe keeps track only of the latest";
@@ -53,11 +64,11 @@ public:
         slots(countPipeSlots(std::min(channel.getDepth(), maxPipeDepth))) {
     for (const Channel::End &end : channel.ends)
       if (std::optional<Split> axis = EndpointOp(end.endpoint).getSplit())
-        split = axis == Split::Rows ? 1 : 2;
+        split = getPipeSplit(axis);
   }
 
   void run(const DenseMap<StringRef, SmallVector<SlotOp>> &slotsByEndpoint) {
-    Value pointer = addPipeRing(channel.pool, whole.getElementType(), slots * getBytes(whole));
+    Value pointer = addRingArgument(channel.pool, whole.getElementType(), slots * getBytes(whole));
     for (Role role : {Role::Fills, Role::Drains}) {
       EndpointOp endpoint = channel.end(role).endpoint;
       lower(channel.end(role), pointer, slotsByEndpoint.lookup(endpoint.getSymName()));
@@ -85,8 +96,8 @@ private:
     SmallVector<Value> extents = constants(shape), strides = constants({whole.getCols(), 1});
     Value first = builder.create<pto::MakeTensorViewOp>(type, start, extents, strides, nullptr);
     Value pipe = builder.create<pto::InitializePipeOp>(
-        builder.getType<pto::SlotPipeType>(), channel.getProducer() == Core::Cube ? 1 : 2, getBytes(whole), slots,
-        nullptr, builder.getI32IntegerAttr(firstFlag), nullptr, IndexBuilder::call(first, channel.getName() + "_slots"),
+        builder.getType<pto::SlotPipeType>(), getPipeDirection(channel.getProducer()), getBytes(whole), slots, nullptr,
+        builder.getI32IntegerAttr(firstFlag), nullptr, IndexBuilder::call(first, channel.getName() + "_slots"),
         ValueRange());
     auto entry = builder.create<pto::DeclareGlobalOp>(type);
     if (shape[1] != whole.getCols())

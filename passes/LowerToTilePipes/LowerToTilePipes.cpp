@@ -1,7 +1,7 @@
 #include "dialects/PTO/Kernel.h"
 #include "dialects/PTO/PipeOps.h"
 #include "dialects/Source/Names.h"
-#include "passes/Analysis/HeldCounts.h"
+#include "passes/Analysis/Accesses.h"
 #include "passes/Analysis/Reservations.h"
 #include "passes/LowerToTilePipes/Pass.h"
 #include "passes/Utils/IndexBuilder.h"
@@ -9,7 +9,6 @@
 #include "target/SlotCredits.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
-#include "llvm/ADT/MapVector.h"
 
 #include <deque>
 
@@ -24,28 +23,21 @@ using namespace sluice::objectfifo;
 
 namespace {
 
-constexpr SlotCredits small = {4}, large = {8};
-
-/// The acquires and releases at one port.
-struct Accesses {
-  SmallVector<Operation *> ops;
-  Straightness straightness;
-  int largestAcquire = 1;
-};
+constexpr SlotCredits fourSlots = {4}, eightSlots = {8};
 
 class Lowering {
 public:
   Lowering(CreateOp fifo, const std::array<Accesses, 2> &byPort)
       : fifo(fifo), producer(byPort[0]), consumer(byPort[1]),
         depth(std::max({static_cast<int>(fifo.getDepth().value_or(fifo.getLeastDepth().value_or(1))),
-                        producer.largestAcquire, consumer.largestAcquire})),
-        slots(depth <= small.window() ? small.slots : large.slots),
-        localSlots(std::min<int>(fifo.getConsumerDepth().value_or(consumer.largestAcquire), slots)),
-        split(!fifo.getSplit()                 ? 0
-              : fifo.getSplit() == Split::Rows ? 1
-                                               : 2) {}
+                        getLargestAcquire(producer), getLargestAcquire(consumer)})),
+        slots(depth <= fourSlots.window() ? fourSlots.slots : eightSlots.slots),
+        localSlots(std::min<int>(fifo.getConsumerDepth().value_or(getLargestAcquire(consumer)), slots)),
+        split(getPipeSplit(fifo.getSplit())) {}
 
   LogicalResult run(FlagIds &ids) {
+    if (producer.empty() && consumer.empty())
+      return success();
     if (std::string reason = findObstacle(); !reason.empty())
       return refusePipe(fifo) << "ptoas 0.27 " << reason << "; emit for 0.60";
     std::optional<int> flag = takePipeFlags(fifo, ids);
@@ -54,9 +46,9 @@ public:
     popped = cast<pto::TileType>(fifo.getObjectType(Port::Consume));
     slotBytes =
         static_cast<int64_t>(llvm::alignTo(std::max(getBytes(fifo.getSlotType()), popped.getBytes()), blockBytes));
-    Value ring = addPipeRing(fifo, popped.getElementType(), slots * slotBytes);
-    lowerProducer(open(producer, ring, *flag));
-    lowerConsumer(open(consumer, ring, *flag));
+    Value ring = addRingArgument(fifo, popped.getElementType(), slots * slotBytes);
+    lowerProducer(open(Port::Produce, ring, *flag));
+    lowerConsumer(open(Port::Consume, ring, *flag));
     fifo.erase();
     return success();
   }
@@ -64,7 +56,7 @@ public:
 private:
   std::string findObstacle() {
     Type produced = fifo.getObjectType(Port::Produce), consumed = fifo.getObjectType(Port::Consume);
-    if (depth > large.window())
+    if (depth > eightSlots.window())
       return "has at most 8 slots, which serve depth 5, and it needs depth " + std::to_string(depth);
     if (!isa<pto::TileType>(produced) || !isa<pto::TileType>(consumed))
       return "has no pipes of views, which view ends and ragged objects need";
@@ -74,18 +66,18 @@ private:
       return "would have both vector cores write the same slot";
     if (fifo.getBatch().value_or(1) > 1)
       return "chooses its own batch";
-    if (!producer.straightness.holds() || producer.ops.empty() || consumer.ops.empty())
+    if (!isStraight(producer) || producer.empty() || consumer.empty())
       return "needs each object to be acquired and released by its producer in one block of code";
     return "";
   }
 
-  pto::InitializePipeOp open(const Accesses &end, Value ring, int flag) {
-    Operation *section = end.ops.front();
+  pto::InitializePipeOp open(Port port, Value ring, int flag) {
+    Operation *section = (port == Port::Produce ? producer : consumer).front();
     while (!pto::getDeclaredCore(section))
       section = section->getParentOp();
     IndexBuilder builder(&section->getRegion(0).front());
     builder.setLoc(unnamed(fifo.getLoc()));
-    Value address = &end == &producer
+    Value address = port == Port::Produce
                         ? builder.create<arith::ConstantIntOp>(0, 32).getResult()
                         : builder.create<pto::ReserveBufferOp>(builder.getI32Type(), fifo.getSymName(),
                                                                (localSlots - 1) * slotBytes + popped.getBytes(),
@@ -93,15 +85,15 @@ private:
     Value start = getOwnRing(builder, ring, slots * slotBytes);
     builder.setLoc(named(builder.getLoc(), fifo.getSymName()));
     return builder.create<pto::InitializePipeOp>(
-        builder.getType<pto::SlotPipeType>(), fifo.getFrom() == End::Cube ? 1 : 2, slotBytes, slots,
+        builder.getType<pto::SlotPipeType>(), getPipeDirection(fifo.getCore(Port::Produce)), slotBytes, slots,
         builder.getI32IntegerAttr(localSlots), builder.getI32IntegerAttr(flag), nullptr, start, address);
   }
 
   /// Follows the objects of an end whose every object begins and ends in one block.
-  static void lowerStraight(const Accesses &end, function_ref<Value(IndexBuilder &, Type)> begin,
+  static void lowerStraight(Accesses end, function_ref<Value(IndexBuilder &, Type)> begin,
                             function_ref<void(IndexBuilder &, Value)> finish) {
     std::deque<Value> held;
-    for (Operation *op : end.ops) {
+    for (Operation *op : end) {
       IndexBuilder builder(op);
       for (OpResult object : op->getResults()) {
         if (object.getResultNumber() == held.size())
@@ -131,7 +123,7 @@ private:
   }
 
   void lowerConsumer(pto::InitializePipeOp pipe) const {
-    if (consumer.straightness.holds())
+    if (isStraight(consumer))
       return lowerStraight(
           consumer, [&](IndexBuilder &builder, Type) { return pop(builder, pipe); },
           [&](IndexBuilder &builder, Value) { builder.create<pto::TFreeOp>(Value(), pipe, split); });
@@ -140,7 +132,7 @@ private:
     IndexBuilder builder(pipe);
     Value base = builder.create<arith::ExtSIOp>(builder.getI64Type(), pipe.getLocalAddresses().front());
     Value acquired = builder.counter(getName(pipe) + "_acquired"), released = builder.counter(getName(pipe) + "_done");
-    for (Operation *op : consumer.ops) {
+    for (Operation *op : consumer) {
       builder = IndexBuilder(op);
       Value oldest = builder.get(released);
       if (auto release = dyn_cast<ReleaseOp>(op)) {
@@ -163,7 +155,7 @@ private:
   }
 
   CreateOp fifo;
-  const Accesses &producer, &consumer;
+  Accesses producer, consumer;
   int depth, slots, localSlots, split;
   pto::TileType popped;
   int64_t slotBytes = 0;
@@ -172,26 +164,12 @@ private:
 struct LowerToTilePipes : sluice::impl::LowerToTilePipesBase<LowerToTilePipes> {
   void runOnOperation() override {
     ModuleOp module = getOperation();
-    SymbolTable symbols(module);
-    llvm::MapVector<CreateOp, std::array<Accesses, 2>> fifos;
-    auto record = [&](auto access) {
-      auto fifo = symbols.lookup<CreateOp>(access.getFifo());
-      if (!fifo || !fifo.crossesCores() || fifo.getTransport() != "pipe")
-        return;
-      Accesses &end = fifos[fifo][static_cast<int>(access.getPort())];
-      end.ops.push_back(access);
-      end.straightness.follow(access);
-      end.largestAcquire = std::max<int>(end.largestAcquire, access->getNumResults());
-    };
-    module.walk([&](Operation *op) {
-      if (auto acquire = dyn_cast<AcquireOp>(op))
-        record(acquire);
-      else if (auto release = dyn_cast<ReleaseOp>(op))
-        record(release);
-    });
+    AccessIndex accesses(module);
     FlagIds ids(module);
-    if (llvm::any_of(fifos, [&](auto &entry) { return failed(Lowering(entry.first, entry.second).run(ids)); }) ||
-        failed(placeReservations(module)))
+    for (CreateOp fifo : llvm::make_early_inc_range(module.getOps<CreateOp>()))
+      if (fifo.getTransport() == "pipe" && failed(Lowering(fifo, accesses.of(fifo)).run(ids)))
+        return signalPassFailure();
+    if (failed(placeReservations(module)))
       signalPassFailure();
   }
 };

@@ -59,7 +59,7 @@ private:
         op.getSlotSize(), slots, addresses.empty() ? nullptr : localSlots, nullptr, op.getNosplitAttr(),
         byKey.contains("gm_slot_buffer") ? byKey["gm_slot_buffer"] : byKey["gm_slot_tensor"], addresses);
     int64_t id = static_cast<int64_t>(op.getId());
-    numbers[pipe] = {core, id};
+    numbers[pipe] = id;
     op.erase();
     auto [earlier, isNew] = pipes.try_emplace({core, id}, pipe);
     if (isNew)

@@ -7,11 +7,7 @@
 
 namespace sluice {
 
-struct PipeNumber {
-  Core core;
-  int64_t id;
-};
-using PipeNumbers = llvm::DenseMap<mlir::Operation *, PipeNumber>;
+using PipeNumbers = llvm::DenseMap<mlir::Operation *, int64_t>;
 
 /// Replaces them by ops with a handle, and records what each new `initialize_l2g2l_pipe` was called.
 mlir::LogicalResult expandNumberedPipes(mlir::func::FuncOp function, PipeNumbers &numbers);

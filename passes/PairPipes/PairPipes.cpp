@@ -42,30 +42,40 @@ FailureOr<Reservations> findReservations(ModuleOp module) {
   return result.wasInterrupted() ? FailureOr<Reservations>() : found;
 }
 
-/// The ends of each pipe.
+/// The ends of each pipe. An end that finds no partner by one clue tries the next.
 SmallVector<SmallVector<InitializePipeOp, 2>> pairEnds(ModuleOp module, const Reservations &reservations,
                                                        const PipeNumbers &numbers) {
   enum Clue { Reservation, Flag, Id, Place };
-  using Key = std::pair<Clue, int64_t>;
-  std::map<Key, size_t> indices;
-  std::array<int64_t, 3> seenByCore = {};
-  auto getKey = [&](InitializePipeOp end) -> Key {
-    for (Value address : end.getLocalAddresses())
-      if (ReserveBufferOp buffer = reservations.lookup(address.getDefiningOp()))
-        return {Reservation, reinterpret_cast<intptr_t>(buffer.getOperation())};
-    if (end.getFlagBase())
-      return {Flag, *end.getFlagBase()};
-    if (auto number = numbers.find(end); number != numbers.end())
-      return {Id, number->second.id};
-    // An end outside the sections runs on both cores, so it is its own partner.
-    std::optional<Core> core = getEnclosingCore(end);
-    return {Place, core ? seenByCore[static_cast<int>(*core)]++ : --seenByCore.back()};
+  std::array<int64_t, 2> seenByCore = {};
+  auto getKey = [&](InitializePipeOp end, Clue clue) -> std::optional<int64_t> {
+    switch (clue) {
+    case Reservation:
+      for (Value address : end.getLocalAddresses())
+        if (ReserveBufferOp buffer = reservations.lookup(address.getDefiningOp()))
+          return reinterpret_cast<intptr_t>(buffer.getOperation());
+      return std::nullopt;
+    case Flag:
+      return end.getFlagBase();
+    case Id:
+      return numbers.contains(end) ? std::optional(numbers.at(end)) : std::nullopt;
+    case Place:
+      // An end outside the sections runs on both cores, so it is its own partner.
+      if (std::optional<Core> core = getEnclosingCore(end))
+        return seenByCore[static_cast<int>(*core)]++;
+    }
+    return std::nullopt;
   };
+  // Each end starts alone. The first of a pipe takes in the others, so the pipes keep the order of the text.
   SmallVector<SmallVector<InitializePipeOp, 2>> pipes;
-  module.walk([&](InitializePipeOp end) {
-    auto [known, isNew] = indices.try_emplace(getKey(end), pipes.size());
-    (isNew ? pipes.emplace_back() : pipes[known->second]).push_back(end);
-  });
+  module.walk([&](InitializePipeOp end) { pipes.push_back({end}); });
+  for (Clue clue : {Reservation, Flag, Id, Place}) {
+    std::map<int64_t, size_t> firstByKey;
+    for (auto [index, ends] : llvm::enumerate(pipes))
+      if (std::optional<int64_t> key = ends.size() == 1 ? getKey(ends.front(), clue) : std::nullopt)
+        if (auto [first, isNew] = firstByKey.try_emplace(*key, index); !isNew)
+          pipes[first->second].push_back(ends.pop_back_val());
+  }
+  llvm::erase_if(pipes, [](ArrayRef<InitializePipeOp> ends) { return ends.empty(); });
   return pipes;
 }
 

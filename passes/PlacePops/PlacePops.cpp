@@ -2,12 +2,11 @@
 #include "dialects/PTO/Kernel.h"
 #include "dialects/PTO/PipeOps.h"
 #include "dialects/Source/Names.h"
-#include "passes/Analysis/FlagIds.h"
 #include "passes/Analysis/Origins.h"
+#include "passes/PlacePops/Checks.h"
 #include "passes/PlacePops/Pass.h"
 #include "passes/Utils/IndexBuilder.h"
 #include "passes/Utils/OpKinds.h"
-#include "target/SlotCredits.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
@@ -22,55 +21,6 @@ using namespace sluice::pto;
 
 namespace {
 
-/// A pipe or a barrier counts on having its ids to itself.
-LogicalResult checkFlagUsers(ModuleOp module) {
-  FlagIds ids(module);
-  std::map<std::tuple<int64_t, std::optional<Core>>, Operation *> owners;
-  for (bool isOwner : {true, false})
-    for (auto [op, used] : ids.getUsers()) {
-      if (isOwner != isa<InitializePipeOp, SyncAllOp>(op) || (!isOwner && used.least != used.most))
-        continue;
-      for (int64_t id = used.least; id <= used.most; ++id) {
-        Operation *&owner = owners[{id, getEnclosingCore(op)}];
-        if (owner && !(isa<SyncAllOp>(owner) && isa<SyncAllOp>(op))) {
-          InFlightDiagnostic error = op->emitError()
-                                     << "flag: cross-core id " << id << " has two users; choose another";
-          error.attachNote(owner->getLoc()) << "the other is this " << owner->getName().getStringRef();
-          return error;
-        }
-        if (isOwner)
-          owner = op;
-        if (id == used.most)
-          break;
-      }
-    }
-  return success();
-}
-
-LogicalResult checkCredits(InitializePipeOp pipe) {
-  SlotCredits credits = {static_cast<int>(pipe.getSlotNum())};
-  if (!credits.areExact())
-    return pipe.emitError() << "race: with slot_num = " << credits.slots << " a credit stands for " << credits.period()
-                            << " slots, so object " << credits.slots
-                            << " can overwrite object 0; use 1, 3 or an even number";
-  if (int limit = getTarget(pipe).maxPendingSignals; credits.slots > limit)
-    return pipe.emitError() << "flag: with slot_num = " << credits.slots
-                            << " as many signals can be pending, but a flag counts "
-                            << "at most " << limit;
-  return success();
-}
-
-/// The emitters need to see a view's declaration from each of its transfers.
-LogicalResult checkView(const PipeAccess &access, InitializePipeOp pipe) {
-  auto view = access.entry.getDefiningOp<DeclareGlobalOp>();
-  if (!view)
-    return access.op->emitOpError("needs a view that comes straight from pto.declare_global");
-  if (pipe.getRings() > 1)
-    return access.op->emitError(
-        "race: in TPipe's view form the two rings of a two-way pipe overlap; use a pipe each way");
-  return success();
-}
-
 /// Whether trip k of a loop, counted over all its runs, is the only one to use the pipe's tile k.
 bool rotatesWithLoop(InitializePipeOp pipe, ArrayRef<TPopOp> pops) {
   TPopOp pop = pops.front();
@@ -84,30 +34,17 @@ bool rotatesWithLoop(InitializePipeOp pipe, ArrayRef<TPopOp> pops) {
          llvm::none_of(body->getTerminator()->getOperandTypes(), llvm::IsaPred<TileType>);
 }
 
-LogicalResult checkLocalSlots(InitializePipeOp pipe, Value address, TPopOp pop) {
-  auto tile = cast<TileType>(pop.getEntry().getType());
-  int64_t slots = pipe.getLocalSlots(), stride = pipe.getSlotSize(), needed = (slots - 1) * stride + tile.getBytes();
-  const MemorySpec &memory = getTarget(pipe).memory(tile.getMemory());
-  if (slots > 1 && (tile.getBytes() > stride || stride % memory.alignment))
-    return pop.emitOpError() << "pops a tile of " << tile.getBytes()
-                             << " bytes into local slots that are slot_size = " << stride
-                             << " apart; that must be no less, and a multiple of " << memory.alignment;
-  auto buffer = address.getDefiningOp<ReserveBufferOp>();
-  if (buffer && buffer.getLocation() != tile.getMemory())
-    return buffer.emitError() << "\"" << buffer.getBufferName() << "\" is in " << spelling(buffer.getLocation())
-                              << ", but the tiles that are popped into it are in " << spelling(tile.getMemory());
-  int64_t available = buffer ? buffer.getSize() : memory.bytes - std::max<int64_t>(Bounds().of(address).least, 0);
-  if (needed <= available)
-    return success();
-  InFlightDiagnostic error = (buffer ? buffer.getOperation() : pipe)->emitError("bounds: ");
-  if (buffer)
-    error << "\"" << buffer.getBufferName() << "\" reserves " << available << " bytes";
-  else
-    error << shortName(tile.getMemory()) << " has " << available << " bytes from the pipe's local address";
-  error << ", but " << slots << " local slots need " << needed << "; reserve more, or lower local_slot_num";
-  error.attachNote(pop.getLoc()) << "this tile of " << tile.getBytes() << " bytes is popped into slots " << stride
-                                 << " bytes apart";
-  return error;
+/// A tile in the place of a `declare_tile`, which is wholly valid, or of an `alloc_tile`, which keeps its extents.
+AllocTileOp allocateLike(IndexBuilder &builder, Operation *declaration, Value address) {
+  auto type = cast<TileType>(declaration->getResult(0).getType());
+  auto stated = dyn_cast<AllocTileOp>(declaration);
+  auto whole = [&](int64_t valid, int64_t extent) {
+    return ShapedType::isDynamic(valid) ? builder.constant(extent) : nullptr;
+  };
+  Value rows = stated ? stated.getValidRows() : whole(type.getValidRows(), type.getRows());
+  Value cols = stated ? stated.getValidCols() : whole(type.getValidCols(), type.getCols());
+  builder.setLoc(declaration->getLoc());
+  return builder.create<AllocTileOp>(type, address, rows, cols);
 }
 
 class Placer {
@@ -134,14 +71,7 @@ public:
           buffer.erase();
       } else if (isa<DeclareTileOp>(op) && llvm::any_of(op->getUsers(), llvm::IsaPred<AssignOp>)) {
         IndexBuilder builder(op);
-        auto type = cast<TileType>(op->getResult(0).getType());
-        auto extent = [&](int64_t valid, int64_t whole) {
-          return ShapedType::isDynamic(valid) ? builder.constant(whole) : Value();
-        };
-        Value rows = extent(type.getValidRows(), type.getRows()), cols = extent(type.getValidCols(), type.getCols());
-        Operation *tile = builder.create<AllocTileOp>(type, Value(), rows, cols);
-        tile->setLoc(op->getLoc());
-        op->replaceAllUsesWith(tile);
+        op->replaceAllUsesWith(allocateLike(builder, op, nullptr));
         op->erase();
       } else if (isa<DeclareTileOp, DeclareGlobalOp>(op) && !op->use_empty() && !owners.contains(op)) {
         return op->emitError() << describe(op->getResult(0), "this entry") << " is used, but no pipe gives it a slot";
@@ -199,15 +129,7 @@ private:
         return declaration->emitError("a popped tile must be declared in the region of its pipe");
       address = builder.createOrFold<arith::ExtSIOp>(builder.getI64Type(), address);
     }
-    auto type = cast<TileType>(declaration->getResult(0).getType());
-    auto stated = dyn_cast<AllocTileOp>(declaration);
-    auto whole = [&](int64_t valid, int64_t extent) {
-      return ShapedType::isDynamic(valid) ? builder.constant(extent) : nullptr;
-    };
-    Value rows = stated ? stated.getValidRows() : whole(type.getValidRows(), type.getRows());
-    Value cols = stated ? stated.getValidCols() : whole(type.getValidCols(), type.getCols());
-    builder.setLoc(declaration->getLoc());
-    auto tile = builder.create<AllocTileOp>(type, address, rows, cols);
+    AllocTileOp tile = allocateLike(builder, declaration, address);
     for (Operation *user : declaration->getUsers())
       if (Operation *statement = tile->getBlock()->findAncestorOpInBlock(*user); statement->isBeforeInBlock(tile))
         return user->emitOpError() << "uses " << describe(tile) << " before its pipe exists";

@@ -2,8 +2,7 @@
 #include "dialects/PTO/Kernel.h"
 #include "dialects/Source/Names.h"
 #include "passes/PlanWorkspace/Pass.h"
-#include "passes/Utils/Arguments.h"
-#include "passes/Utils/IndexBuilder.h"
+#include "passes/Utils/PipeRing.h"
 
 namespace sluice {
 #define GEN_PASS_DEF_PLANWORKSPACE
@@ -62,10 +61,7 @@ struct PlanWorkspace : sluice::impl::PlanWorkspaceBase<PlanWorkspace> {
       auto slot = dyn_cast<pto::PartitionViewType>(pool.getType());
       if (!slot)
         continue;
-      int64_t bytes =
-          pool.getDepth() * slot.getRows() * slot.getCols() * slot.getElementType().getIntOrFloatBitWidth() / 8;
-      pointers[pool] = addPointerArgument(entry, pool.getSymName() + "_ring", slot.getElementType(), pool.getLoc(),
-                                          {pto::workspaceAttrName, Builder(module).getI64IntegerAttr(bytes)});
+      pointers[pool] = addRingArgument(pool, slot.getElementType(), pool.getDepth() * getBytes(slot));
     }
     if (pointers.empty())
       return;

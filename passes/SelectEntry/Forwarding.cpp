@@ -4,6 +4,7 @@
 #include "dialects/PTO/Kernel.h"
 #include "dialects/PTO/TileOps.h"
 #include "dialects/Source/Names.h"
+#include "passes/SelectEntry/GmEnds.h"
 #include "passes/Utils/IndexBuilder.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -101,6 +102,10 @@ private:
         user->setAttr("fifo", name);
         users[name].push_back(user);
       }
+    // The vector cores no longer see the objects, but the author may have put the end in GM with them.
+    for (Operation *user : users[name])
+      if (GmEnd::is(user) && target.hasGmEnd() && pto::getEnclosingCore(user) != target.getCore(Port::Produce))
+        moveAboveSection(user);
     link.erase();
     symbols.erase(source);
   }

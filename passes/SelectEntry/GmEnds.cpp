@@ -215,31 +215,50 @@ private:
   ArrayRef<Operation *> ends;
 };
 
-} // namespace
+/// For each FIFO, some ops together with those around them and the calls that reach them.
+class Holders {
+public:
+  explicit Holders(ModuleOp module) {
+    module.walk([&](func::CallOp call) { callers[call.getCallee()].push_back(call); });
+  }
 
-void sluice::hoistGmEnds(ModuleOp module) {
-  DenseMap<Attribute, CreateOp> roots = findGmRoots(module);
-  if (roots.empty())
-    return;
-  // For each FIFO, the ops that hold an access to it or one of its ends that cannot move, and the calls of those.
-  DenseSet<std::pair<Operation *, Operation *>> pinned;
-  DenseMap<StringRef, SmallVector<Operation *>> callers;
-  module.walk([&](func::CallOp call) { callers[call.getCallee()].push_back(call); });
-  auto pin = [&](CreateOp fifo, Operation *start) {
+  void add(CreateOp fifo, Operation *start) {
     for (SmallVector<Operation *> work = {start}; !work.empty();) {
       Operation *op = work.pop_back_val();
-      if (!pinned.insert({fifo, op}).second)
+      if (!op || !ops.insert({fifo, op}).second)
         continue;
       if (auto function = dyn_cast<func::FuncOp>(op))
         work.append(callers[function.getName()]);
       else
         work.push_back(op->getParentOp());
     }
-  };
+  }
+
+  bool contains(CreateOp fifo, Operation *op) const { return ops.contains({fifo, op}); }
+
+private:
+  DenseMap<StringRef, SmallVector<Operation *>> callers;
+  DenseSet<std::pair<Operation *, Operation *>> ops;
+};
+
+} // namespace
+
+void sluice::hoistGmEnds(ModuleOp module) {
+  DenseMap<Attribute, CreateOp> roots = findGmRoots(module);
+  if (roots.empty())
+    return;
+  Holders accesses(module), stuckEnds(module);
+  DenseMap<CreateOp, size_t> endCounts;
   module.walk([&](Operation *op) {
     if (CreateOp fifo = isa<AcquireOp, ReleaseOp>(op) ? roots.lookup(op->getAttr("fifo")) : nullptr)
-      pin(fifo, op);
+      accesses.add(fifo, op);
+    else if (GmEnd::is(op))
+      ++endCounts[roots.at(GmEnd(op).getFifo())];
   });
+  auto hasNoAccessAfter = [&](CreateOp fifo, Operation *end) {
+    auto rest = llvm::make_range(end->getIterator(), end->getBlock()->end());
+    return llvm::none_of(rest, [&](Operation &op) { return accesses.contains(fifo, &op); });
+  };
 
   module.walk([&](Operation *parent) {
     llvm::MapVector<CreateOp, SmallVector<Operation *>> byFifo;
@@ -250,13 +269,20 @@ void sluice::hoistGmEnds(ModuleOp module) {
     for (auto &[fifo, ends] : byFifo) {
       auto loop = dyn_cast<scf::ForOp>(parent);
       auto branch = dyn_cast<scf::IfOp>(parent);
-      if (!(loop || branch) || pinned.contains({fifo, parent}) || !llvm::all_of(ends, canLeave) ||
+      // A FIFO's only ends may stand after the accesses that they serve.
+      bool mayComeLast = accesses.contains(fifo, parent) && ends.size() == endCounts[fifo] &&
+                         ends.front()->getBlock() == ends.back()->getBlock();
+      bool servesLaterCode =
+          (loop || branch) && !mayComeLast && llvm::any_of(ends, std::bind_front(hasNoAccessAfter, fifo));
+      if (!servesLaterCode || stuckEnds.contains(fifo, parent) || !llvm::all_of(ends, canLeave) ||
           (loop && !LoopHoister(loop, ends).canHoist())) {
-        pin(fifo, parent);
+        stuckEnds.add(fifo, parent);
         continue;
       }
-      if (loop)
+      if (loop) {
         LoopHoister(loop, ends).hoist();
+        endCounts[fifo] -= ends.size() - 1;
+      }
       for (Operation *end : ends) {
         if (branch)
           hoistFromBranch(branch, GmEnd(end));
@@ -264,6 +290,14 @@ void sluice::hoistGmEnds(ModuleOp module) {
       }
     }
   });
+}
+
+void sluice::moveAboveSection(Operation *end) {
+  Operation *section = end->getParentOp();
+  if (!isa<pto::CubeSectionOp, pto::VectorSectionOp>(section) || !canLeave(end))
+    return;
+  for (Operation *op : findNeeded(end))
+    op->moveBefore(section);
 }
 
 bool sluice::moveUp(Operation *op, Operation *point) {

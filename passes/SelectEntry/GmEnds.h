@@ -7,9 +7,12 @@
 
 namespace sluice {
 
-/// Takes each fill and drain out of the loops and branches that have no access to its FIFO, if its count and its views
-/// are pure there. What replaces it gives the same views in the same order.
+/// Takes each fill and drain out of the loops and branches in which no access to its FIFO follows it, if its count and
+/// its views are pure there. What replaces it gives the same views in the same order.
 void hoistGmEnds(mlir::ModuleOp module);
+
+/// Gives a fill or a drain that stands directly in a section to all cores, if it needs only pure ops there.
+void moveAboveSection(mlir::Operation *end);
 
 /// Moves `op` before `point` in the same block, with the pure ops that it needs. Fails if it needs others.
 bool moveUp(mlir::Operation *op, mlir::Operation *point);

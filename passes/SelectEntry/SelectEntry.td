@@ -6,7 +6,8 @@ def SelectEntry : Pass<"sluice-select-entry", "::mlir::ModuleOp"> {
     The entry is the function that `entry` names, else the one marked `pto.entry`, else the one that nothing calls. A
     cube function and a vector function that nothing calls get an entry that pairs their arguments by name.
     `objectfifo.multiple_of` becomes a `cf.assert`. FIFOs that the entry does not use are dropped. A `fill` or
-    `drain` leaves the loops and branches that have none of its accesses, and moves before those if it stands after them. Two FIFOs become one if a link passes whole objects on and
+    `drain` leaves the loops and branches in which none of its accesses follows it, and moves before its accesses if it
+    stands after them. Two FIFOs become one if a link passes whole objects on and
     the second leaves the core.
 
     The pass also refuses what no later stage can run: foreign ops, recursion, and calls to functions without a body.

@@ -3,6 +3,7 @@
 #include "dialects/PTO/PipeOps.h"
 #include "dialects/Source/Names.h"
 #include "passes/SeparateCores/Pass.h"
+#include "passes/SeparateCores/Preconditions.h"
 #include "passes/Utils/Simplify.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -175,53 +176,6 @@ private:
   OpBuilder builder;
 };
 
-struct SameOp : llvm::DenseMapInfo<Operation *> {
-  static unsigned getHashValue(Operation *op) {
-    using Equivalence = OperationEquivalence;
-    return Equivalence::computeHash(op, Equivalence::directHashValue, Equivalence::ignoreHashValue,
-                                    Equivalence::IgnoreLocations);
-  }
-  static bool isEqual(Operation *first, Operation *second) {
-    auto isKey = [](Operation *op) { return op != getEmptyKey() && op != getTombstoneKey(); };
-    return first == second ||
-           (isKey(first) && isKey(second) &&
-            OperationEquivalence::isEquivalentTo(first, second, OperationEquivalence::IgnoreLocations));
-  }
-};
-using HoistedOps = DenseSet<Operation *, SameOp>;
-
-/// Inserts a copy of `op` at the builder, unless an op above it already does the same.
-void cloneOnce(Operation &op, OpBuilder &builder, IRMapping &values, HoistedOps &hoisted) {
-  Operation *clone = builder.clone(op, values);
-  if (auto [known, isNew] = hoisted.insert(clone); !isNew) {
-    values.map(op.getResults(), (*known)->getResults());
-    clone->erase();
-  }
-}
-
-/// Moves the asserts of `section` above `firstSection`, with copies of what they need.
-LogicalResult hoistPreconditions(Operation *section, Operation *firstSection, HoistedOps &hoisted) {
-  Block &body = section->getRegion(0).front();
-  OpBuilder builder(firstSection);
-  IRMapping values;
-  for (Operation &op : llvm::make_early_inc_range(body)) {
-    if (!isa<arith::ArithDialect>(op.getDialect()) && !isa<pto::GetBlockNumOp, cf::AssertOp>(op))
-      continue;
-    if (!llvm::all_of(op.getOperands(),
-                      [&](Value value) { return isa<BlockArgument>(value) || values.contains(value); }))
-      continue;
-    // An assert above the sections has been copied into both.
-    cloneOnce(op, builder, values, hoisted);
-    if (isa<cf::AssertOp>(op))
-      op.erase();
-  }
-  WalkResult rest = section->walk([](cf::AssertOp assertion) -> WalkResult {
-    return assertion.emitError("a cf.assert is a precondition, which the launcher checks: it may depend only on scalar "
-                               "arguments and the block count, outside any loop or branch");
-  });
-  return failure(rest.wasInterrupted());
-}
-
 struct SeparateCores : sluice::impl::SeparateCoresBase<SeparateCores> {
   LogicalResult run(ModuleOp module) {
     func::FuncOp entry = pto::getEntry(module);
@@ -257,10 +211,8 @@ struct SeparateCores : sluice::impl::SeparateCoresBase<SeparateCores> {
       if (function != entry)
         function.erase();
 
-    HoistedOps hoisted;
-    for (Operation *section : sections)
-      if (failed(hoistPreconditions(section, sections.front(), hoisted)))
-        return failure();
+    if (failed(hoistPreconditions(sections)))
+      return failure();
     simplify(entry);
     return success();
   }

@@ -1,5 +1,6 @@
 #include "dialects/ObjectFifo/Ops.h"
 #include "dialects/Source/Names.h"
+#include "passes/Analysis/Accesses.h"
 #include "passes/SplitFifos/Pass.h"
 
 namespace sluice {
@@ -16,11 +17,6 @@ namespace {
 /// GM is plentiful, and a few slots let each core ride out the other's slow trips.
 constexpr uint32_t defaultGlobalDepth = 4;
 
-struct Accesses {
-  SmallVector<Operation *> ops;
-  uint32_t largestAcquire = 1;
-};
-
 void split(CreateOp fifo, const std::array<Accesses, 2> &byPort, SymbolTable &symbols) {
   OpBuilder builder(fifo);
   std::string name = fifo.getSymName().str();
@@ -30,7 +26,8 @@ void split(CreateOp fifo, const std::array<Accesses, 2> &byPort, SymbolTable &sy
     return FlatSymbolRefAttr::get(symbols.insert(pool));
   };
 
-  uint32_t least = std::max({fifo.getLeastDepth().value_or(1), byPort[0].largestAcquire, byPort[1].largestAcquire});
+  uint32_t least = std::max<uint32_t>(fifo.getLeastDepth().value_or(1),
+                                      std::max(getLargestAcquire(byPort[0]), getLargestAcquire(byPort[1])));
   symbols.remove(fifo);
   FlatSymbolRefAttr shared =
       fifo.crossesCores() ? addPool(name, fifo.getDepth(), std::max(least, defaultGlobalDepth), fifo.getSlotType())
@@ -42,18 +39,20 @@ void split(CreateOp fifo, const std::array<Accesses, 2> &byPort, SymbolTable &sy
         pool->setAttr(option, value);
   }
   for (Port port : {Port::Produce, Port::Consume}) {
-    const Accesses &accesses = byPort[static_cast<int>(port)];
+    Accesses accesses = byPort[static_cast<int>(port)];
     bool produces = port == Port::Produce;
     End end = produces ? fifo.getFrom() : fifo.getTo();
     FlatSymbolRefAttr via;
     Type type = fifo.getObjectType(port);
     if (isa<pto::TileType>(type) && (fifo.crossesCores() || type != fifo.getProducerType()))
-      via = addPool(name + (produces ? "_out" : "_in"), fifo.getLocalDepth(port), accesses.largestAcquire, type);
+      via = addPool(name + (produces ? "_out" : "_in"), fifo.getLocalDepth(port), getLargestAcquire(accesses), type);
     auto endpoint = builder.create<EndpointOp>(loc, name + (produces ? "_producer" : "_consumer"), end,
                                                produces ? Role::Fills : Role::Drains, shared.getValue(), via,
                                                end == End::Vector ? fifo.getSplitAttr() : nullptr);
+    if (!via && fifo.crossesCores() && getLargestAcquire(accesses) > 1)
+      endpoint->setAttr(severalViewsAttrName, builder.getUnitAttr());
     auto reference = FlatSymbolRefAttr::get(symbols.insert(endpoint));
-    for (Operation *access : accesses.ops)
+    for (Operation *access : accesses)
       access->setAttr("fifo", reference);
   }
   fifo.erase();
@@ -63,27 +62,13 @@ struct SplitFifos : sluice::impl::SplitFifosBase<SplitFifos> {
   void runOnOperation() override {
     if (getOperation().getOps<CreateOp>().empty())
       return;
-    DenseMap<StringAttr, std::array<Accesses, 2>> byFifo;
-    auto record = [&](auto access) -> Accesses & {
-      Accesses &accesses = byFifo[access.getFifoAttr().getAttr()][static_cast<int>(access.getPort())];
-      accesses.ops.push_back(access);
-      return accesses;
-    };
-    getOperation().walk([&](Operation *op) {
-      if (auto acquire = dyn_cast<AcquireOp>(op)) {
-        uint32_t &largest = record(acquire).largestAcquire;
-        largest = std::max(largest, acquire.getCount());
-      } else if (auto release = dyn_cast<ReleaseOp>(op)) {
-        record(release);
-      }
-    });
+    AccessIndex accesses(getOperation());
     SymbolTable symbols(getOperation());
-    for (CreateOp fifo : llvm::make_early_inc_range(getOperation().getOps<CreateOp>())) {
-      if (auto accesses = byFifo.find(fifo.getSymNameAttr()); accesses != byFifo.end())
-        split(fifo, accesses->second, symbols);
-      else
+    for (CreateOp fifo : llvm::make_early_inc_range(getOperation().getOps<CreateOp>()))
+      if (std::array<Accesses, 2> byPort = accesses.of(fifo); byPort[0].empty() && byPort[1].empty())
         symbols.erase(fifo);
-    }
+      else
+        split(fifo, byPort, symbols);
   }
 };
 

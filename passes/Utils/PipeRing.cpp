@@ -27,7 +27,7 @@ int64_t sluice::getBytes(pto::PartitionViewType slot) {
   return slot.getRows() * slot.getCols() * getElementBytes(slot);
 }
 
-Value sluice::addPipeRing(Operation *fifo, Type element, int64_t bytes) {
+Value sluice::addRingArgument(Operation *fifo, Type element, int64_t bytes) {
   return addPointerArgument(pto::getEntry(fifo->getParentOfType<ModuleOp>()), nameOf(fifo) + "_ring", element,
                             fifo->getLoc(), {pto::workspaceAttrName, Builder(fifo).getI64IntegerAttr(bytes)});
 }

@@ -260,6 +260,8 @@ def test_links_pass_whole_objects_through_a_core_or_through_gm():
     head = ({"x": x, "out": d.blank(48, 16)}, ends(3), d.cube(d.LOAD_EYE, d.loop(3, reflect())))
     fifos = round_trip("split rows", half)
     assert_array_equal(run([*fifos, "link @in -> @up", "link @down -> @out"], *head), x)
+    with_vector_cores = (head[0], head[2], d.vector(head[1]))
+    assert_array_equal(run([*fifos, "link @in -> @up", "link @down -> @out"], *with_vector_cores), x)
 
     fifos[2:3] = [f"@down cube -> gm depth 1 : {d.ACC}", f"@back gm -> vector depth 1 split rows : {half}"]
     vector = d.vector(d.loop(3, forward("back", "out", half)))

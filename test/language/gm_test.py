@@ -102,6 +102,24 @@ def test_ends_in_loops_and_branches_serve_the_accesses_after_them():
             assert_array_equal(out, np.vstack([wanted, d.blank(128 - len(wanted), 16)]))
 
 
+def test_each_trip_fills_for_the_next():
+    x = d.numbers(32, 16)
+    ends = d.fill("in", 1, "x", 0, 0, 8, 16) + d.drain("out", 4, "out", "o * 8", 0, 8, 16)
+    following = d.when("i < 3", d.fill("in", 1, "x", "(i + 1) * 8", 0, 8, 16))
+    assert_array_equal(run(pair(), {"x": x, "out": d.blank(32, 16)}, ends, d.loop(4, double(), following)), 2 * x)
+
+
+def test_objects_take_their_extents_from_each_of_several_drains():
+    x, wanted = d.numbers(32, 16), d.blank(32, 16)
+    phases = []
+    for top, rows in ((0, 3), (16, "min(n, 8)")):
+        place = (f"o * 8 + {top}", 0, rows, 16)
+        phases += [d.fill("in", 2, "x", *place), d.drain("out", 2, "out", *place), d.loop(2, double(OPEN))]
+    for top, rows in ((0, 3), (8, 3), (16, 5), (24, 5)):
+        wanted[top : top + rows] = 2 * x[top : top + rows]
+    assert_array_equal(run(pair(OPEN), {"x": x, "out": d.blank(32, 16), "n": 5}, *phases), wanted)
+
+
 def test_a_fill_reads_at_the_acquire_what_a_drain_has_written():
     out = np.vstack([d.numbers(8, 16), d.blank(40, 16)])
     ends = d.fill("in", 5, "out", "o * 8", 0, 8, 16) + d.drain("out", 5, "out", "o * 8 + 8", 0, 8, 16)

@@ -1,7 +1,7 @@
 // Judges one kernel after another, since starting `sluice` takes longer than lowering and running a small kernel.
 //
-// A request is a line `ACTION BYTES TARGET BLOCKS [NAME=NUMBER]...` and then the kernel. The reply is a line `STAGE
-// BYTES` and then the diagnostics, where STAGE is the first that failed, or `fine`.
+// A request is a line `ACTION BYTES TARGET BLOCKS [NAME=NUMBER | --unroll | --tile-pipes]...` and then the kernel. The
+// reply is a line `STAGE BYTES` and then the diagnostics, where STAGE is the first that failed, or `fine`.
 
 #include "dialects/Source/Source.h"
 #include "passes/CheckProtocol/Pass.h"
@@ -36,7 +36,10 @@ public:
     launch >> target >> blocks;
     for (std::string argument; launch >> argument;) {
       auto [name, number] = StringRef(argument).split('=');
-      inputs.scalars[name.str()] = int64_t{std::stoll(number.str())};
+      options.unroll |= name == "--unroll";
+      options.onlyTilePipes |= name == "--tile-pipes";
+      if (!number.empty())
+        inputs.scalars[name.str()] = int64_t{std::stoll(number.str())};
     }
   }
 
@@ -79,7 +82,7 @@ private:
   }
 
   StringRef compareWith(const sim::Simulation &reference) {
-    if (!transform([](PassManager &passes) { buildLowering(passes, {}); }))
+    if (!transform([&](PassManager &passes) { buildLowering(passes, options); }))
       return "lowering";
     std::optional<sim::Simulation> lowered = simulate({});
     if (!lowered)
@@ -103,6 +106,7 @@ private:
   SourceMgrDiagnosticHandler diagnostics;
   OwningOpRef<ModuleOp> module;
   sim::Inputs inputs;
+  LoweringOptions options;
   std::string target;
   int blocks = 1;
 };

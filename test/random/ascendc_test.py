@@ -8,8 +8,8 @@ from generator import Choices, generate
 
 compared = 0
 for seed in range(600, 660):
-    kernel = generate(Choices(seed))
-    text = kernel.text.replace('transport = "pipe"', 'transport = "flags"')
+    kernel = generate(Choices(seed), has_pipes=False)
+    text = kernel.text
     entry = text[: text.index("pto.entry")].rpartition("func.func")[2]
     names = re.findall(r"%(\w+): !pto.ptr", entry)
     options = [*kernel.launch.split(), "--target", ["a3", "a5"][seed % 2]]

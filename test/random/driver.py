@@ -32,9 +32,6 @@ class Driver:
         if not self._process:
             self._process = subprocess.Popen([PROGRAM], stdin=-1, stdout=-1, stderr=-1)
         process = self._process
-        if self._target == "a5":
-            # It has no slot pipes. Those FIFOs keep the rings in GM under test instead.
-            text = text.replace('transport = "pipe"', 'transport = "flags"')
         request = f"{action} {len(text)} {self._target} {launch.removeprefix('--blocks ')}"
         process.stdin.write(f"{request}\n{text}".encode())
         process.stdin.flush()

@@ -40,8 +40,12 @@ def judge_valid(driver, kernel):
         return Outcome("same bits, with direct paths")
     if reply.stage == "parse" and "left tiles lie column by column" in reply.log:
         return Outcome("has a window that the target's layout breaks up")
+    if reply.stage == "fine" and "hand-written flags or pipes" in reply.log:
+        return Outcome("same bits, with hand-written pipes")
     if reply.stage == "fine":
         return Outcome("same bits, but undecided" if "cannot prove" in reply.log else "same bits")
+    if reply.stage == "lowering" and '"pipe": ptoas 0.27' in reply.log:
+        return Outcome("has a pipe that ptoas 0.27 lacks")
     if reply.stage == "lowering" and reply.first_error.startswith("out of") and not kernel.must_fit:
         return Outcome("too large")
     return failure(reply)
@@ -65,19 +69,21 @@ def judge_broken(driver, kernel):
     return Outcome("proved")
 
 
-def make(choices, broken):
-    kernel = generate(choices)
-    return break_protocol(kernel, choices) if broken else kernel
+def make(choices, options):
+    # A5 has no slot pipes, and the proof does not cover hand-written ones.
+    kernel = generate(choices, has_pipes=options.target != "a5" and not options.broken)
+    kernel = kernel._replace(launch=kernel.launch + " --tile-pipes" * options.tile_pipes)
+    return break_protocol(kernel, choices) if options.broken else kernel
 
 
 def judge(driver, kernel, broken):
     return (judge_broken if broken else judge_valid)(driver, kernel) if kernel else Outcome("no FIFO")
 
 
-def run(seeds, broken, target):
-    driver, tally, failures = Driver(target), Counter(), 0
+def run(seeds, options):
+    driver, tally, failures = Driver(options.target), Counter(), 0
     for seed in seeds:
-        outcome = judge(driver, make(Choices(seed), broken), broken)
+        outcome = judge(driver, make(Choices(seed), options), options.broken)
         tally[outcome.summary] += 1
         if outcome.is_failure:
             failures += 1
@@ -87,19 +93,19 @@ def run(seeds, broken, target):
     return int(failures > 0)
 
 
-def print_shrunk(seed, broken, target):
-    driver, choices, sizes = Driver(target), Choices(seed), {}
-    wanted = judge(driver, make(choices, broken), broken).summary
+def print_shrunk(options):
+    driver, choices, sizes, broken = Driver(options.target), Choices(options.seed), {}, options.broken
+    wanted = judge(driver, make(choices, options), broken).summary
 
     def measure(record):
-        kernel = make(Choices(record), broken)
+        kernel = make(Choices(record), options)
         if kernel not in sizes:
             sizes[kernel] = (
                 kernel.text.count("\n") if kernel and judge(driver, kernel, broken).summary == wanted else None
             )
         return sizes[kernel]
 
-    kernel = make(Choices(shrink(choices.record, measure)), broken)
+    kernel = make(Choices(shrink(choices.record, measure)), options)
     print(kernel, end="")
     # The log of the text as printed has the right line numbers.
     print(wanted, judge(driver, kernel._replace(text=str(kernel)), broken).log, sep="\n", file=sys.stderr)
@@ -111,13 +117,14 @@ def main():
     parser.add_argument("seed", type=int)
     parser.add_argument("count", type=int, nargs="?", default=1)
     parser.add_argument("--broken", action="store_true")
+    parser.add_argument("--tile-pipes", action="store_true", help="lower FIFOs that are pipes as for ptoas 0.27")
     parser.add_argument("--target", default="a3")
     options = parser.parse_args()
     if options.command == "run":
-        return run(range(options.seed, options.seed + options.count), options.broken, options.target)
+        return run(range(options.seed, options.seed + options.count), options)
     if options.command == "print":
-        return print(make(Choices(options.seed), options.broken), end="")
-    return print_shrunk(options.seed, options.broken, options.target)
+        return print(make(Choices(options.seed), options), end="")
+    return print_shrunk(options)
 
 
 if __name__ == "__main__":

@@ -19,7 +19,7 @@ func.func @kernel(%p: !pto.ptr<f32>, %n: index) {
     }
     %first = objectfifo.acquire @f (Consume, 1) : !vec
   }
-  // expected-error @below {{also serves later accesses if there are none in there}}
+  // expected-error @below {{also serves later accesses if none follows it in there}}
   %a = objectfifo.acquire @f (Consume, 1) : !vec
   objectfifo.release @f (Consume, 1)
   return
@@ -44,7 +44,7 @@ func.func @kernel(%p: !pto.ptr<f32>, %n: index) {
     objectfifo.yield %view : !part
   }
   // expected-error @below {{needs valid [rows, cols]}}
-  %a = objectfifo.acquire @f (Produce, 1) : !open
+  %a, %next = objectfifo.acquire @f (Produce, 2) : !open, !open
   objectfifo.release @f (Produce, 1)
   objectfifo.drain @f count %c1 {
   ^bb0(%i: index):

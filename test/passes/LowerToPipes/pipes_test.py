@@ -4,7 +4,7 @@
 import re
 
 import harness
-from crossing import PIPE, Fifo, W, accumulating, as_pipes, kernel, loop, stream, verify
+from crossing import PIPE, Fifo, W, accumulating, as_pipes, kernel, loop, stream, transfer, verify, when
 from every_example import assert_close
 from reference import EXAMPLES
 
@@ -39,6 +39,19 @@ def test_the_producer_can_be_the_whole_depth_ahead():
         extra = f"i * {each} + {depth + 1}"
         source = kernel(loop("n", cube + data.send(extra)), loop("n", vector + data.keep(extra)), [data, go])
         verify(source, lambda x, each=each: x[: 15 * each] @ W, 15)
+
+
+def test_a_view_end_may_hold_one_view_for_as_long_as_it_likes():
+    fifo = Fifo("f", options=PIPE)
+    fifo.declaration = fifo.declaration.replace("!half", "!gm_half")
+    take = "%v = objectfifo.acquire @f (Consume, 1) : !gm_half\n%t = pto.alloc_tile : !half\n"
+    take += "pto.tload ins(%v : !gm_half) outs(%t : !half)\n" + transfer("out", "i", "%t", "!half")
+    vector = loop("2 * n", take + when("i % 2 == 1", "objectfifo.release @f (Consume, 1)\n"))
+    source = kernel(loop("n", fifo.send("i")), vector, [fifo])
+    for form in ((), ("--emit", "pto-cpp")):
+        verify(source, lambda x: x[:9].repeat(2, axis=0) @ W, 9, *form)
+    both = "%v, %u = objectfifo.acquire @f (Consume, 2) : !gm_half, !gm_half\nobjectfifo.release @f (Consume, 2)\n"
+    harness.compile_kernel(kernel(loop(2, fifo.send("i")), both, [fifo])).fails(None, "several of its views at once")
 
 
 def test_examples_give_the_same_bits_on_both_transports():

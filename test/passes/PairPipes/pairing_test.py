@@ -67,6 +67,16 @@ def test_any_number_of_reservations():
     harness.compile_kernel(several(6)).fails("flag", "needs 2 ids in a row, and 1 of the 11 are left", "has ids 8 to 9")
 
 
+def test_ends_that_give_different_clues():
+    """The producer needs no local address, so it may name no reservation; and one flag_base serves both ends."""
+    zero = "%zero = arith.constant 0 : i32\n"
+    for cube, vector in (
+        (zero + initialize("pipe", "zero"), reserve("slots", 4096) + initialize("pipe", "slots")),
+        (zero + initialize("pipe", "zero", options=", flag_base = 4"), zero + initialize("pipe", "zero")),
+    ):
+        verify(in_functions(cube + loop("n", push("i")), vector + loop("n", pop("i"))), lambda x: x[:9] @ W, 9)
+
+
 def test_a_ragged_pop():
     ragged = "!pto.tile_buf<vec, 16x16xf32, valid=?x?>"
     cube = numbered("aic", "c2v_consumer_buf = %down : i32", "dir_mask = 1, slot_num = 3")

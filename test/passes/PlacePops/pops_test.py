@@ -73,6 +73,19 @@ def test_pipes_beside_a_fifo():
     verify(in_sections(cube, vector, PIPE, [fifo]), lambda x: x[:26] @ W, 13)
 
 
+def test_a_pipe_that_is_opened_in_a_loop():
+    """It closes without waiting for a batch that is not whole."""
+
+    def reopened(slots):
+        opening = initialize("pipe", "slots", slots=slots)
+        cube, vector = (loop(3, opening + loop("n", use("j * n + i")), "j") for use in (push, pop))
+        return in_sections(cube, vector, reserve("slots", 4096))
+
+    assert "whole batches of 2 objects" in verify(reopened(4), lambda x: x[:12] @ W, 4).stderr
+    harness.check(reopened(4), n=5).fails("race")
+    assert "warning" not in verify(reopened(3), lambda x: x[:15] @ W, 5).stderr
+
+
 def views(direction=1):
     def end(opens, closes, rows, transfer_op):
         entry, window = f"!pto.tensor_view<{rows}x16xf32>", "!gm_whole" if rows == 16 else "!gm_half"

@@ -121,7 +121,7 @@ def ping_pong(b):
 @statement(0.7)
 def carried_object(b):
     """A loop that acquires at the end of one trip the object that the next uses."""
-    if not b.can_nest() or not (fifo := fifos.pick(b)) or fifo.repeat > 1 or CONSUME in fifo.views:
+    if not b.can_nest() or not (fifo := fifos.pick(b)) or fifo.repeat > 1 or fifo.is_copied(CONSUME):
         return
     fifos.release(b, fifo, PRODUCE)
     carried = Carried()

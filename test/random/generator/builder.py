@@ -39,6 +39,7 @@ class Scope:
     #: Whether only one of the vector cores may get here.
     diverges: bool = False
     nesting: int = 0
+    is_called: bool = False
 
     def enter(self, cores):
         return replace(
@@ -52,8 +53,8 @@ class Scope:
 
 
 class Builder:
-    def __init__(self, choices):
-        self.choose = choices
+    def __init__(self, choices, has_pipes):
+        self.choose, self.has_pipes = choices, has_pipes
         self.cores = choices.weighted({(VECTOR,): 2, (CUBE,): 1, (CUBE, VECTOR): 9})
         #: The extent of the cube core's square tiles.
         self.size = choices.weighted({16: 15, 32: 4, 64: 1})
@@ -61,9 +62,11 @@ class Builder:
         #: A vector-only kernel has one core for each block unless it asks for its sub-block.
         self.has_subblocks = VECTOR in self.cores and (CUBE in self.cores or choices.chance(0.5))
         self.scope = Scope({core: [] for core in self.cores})
-        self.fifos, self.functions, self.output_sites = [], [], []
-        #: The lines that declare FIFOs with an end in GM, and their links.
-        self.streams = []
+        self.fifos, self.pipes, self.functions, self.output_sites = [], [], [], []
+        #: The lines that declare FIFOs with an end in GM and their links, and the lines that stand above the sections.
+        self.streams, self.shared = [], []
+        #: The cross-core ids that the kernel needs if none are shared.
+        self.flags = 0
         #: The tiles that each core declares at its top, and the bytes of all tiles in each memory.
         self.hoisted = {core: [] for core in self.cores}
         self.allocated = Counter()
@@ -75,8 +78,8 @@ class Builder:
     def emit(self, core, line):
         self.scope.lines[core].append(line)
 
-    def scalar(self, core, expression):
-        return self._arith.emit(str(expression), self.scope.lines[core])
+    def scalar(self, core, expression, lines=None):
+        return self._arith.emit(str(expression), self.scope.lines[core] if lines is None else lines)
 
     def pick_core(self):
         return self.choose.pick(list(self.scope.lines)[::-1])
@@ -101,15 +104,19 @@ class Builder:
     def vector_type(self, split, element):
         return TileType("vec", self.size >> (split == "rows"), self.size >> (split == "cols"), element)
 
+    def name_tile(self, stem, type):
+        """A tile with bytes of its own, which the caller declares."""
+        name = self.name(stem)
+        return Tile(name, type, frozenset([name]))
+
     def allocate(self, type, may_hoist=True):
         """A new tile, which is not defined yet."""
-        name = self.name("%t")
-        tile = Tile(name, type, frozenset([name]))
+        tile = self.name_tile("%t", type)
         self.allocated[type.memory] += type.bytes
         if may_hoist and self.choose.chance(0.6):
             self.hoisted[type.core].append(tile)
         else:
-            self.emit(type.core, f"{name} = pto.alloc_tile : {type}")
+            self.emit(type.core, f"{tile.name} = pto.alloc_tile : {type}")
         return tile
 
     def tiles(self, accepts=lambda tile: True):

@@ -180,6 +180,7 @@ def call(b):
         return
     outer, visible = b.scope, list(b.scope.tiles)
     b.scope = inner = outer.enter(outer.lines)
+    inner.is_called = True
     b.block()
     ops.flush(b)
     b.scope, outer.counts = outer, inner.counts
@@ -187,6 +188,7 @@ def call(b):
         group[:] = [tile for tile in group if tile in inner.tiles]
     known = visible + [tile for tiles in b.hoisted.values() for tile in tiles]
     types = {tile.name: str(tile.type) for tile in known} | {f"%{index}": "index" for index in outer.indices}
+    types |= {pipe.handle: "!pto.pipe" for pipe in b.pipes}
     for core, body in inner.lines.items():
         if body:
             name, used = b.name("@part"), set(re.findall(r"%\w+", "\n".join(body)))

@@ -5,11 +5,10 @@ from typing import NamedTuple
 
 from . import ops
 from .builder import statement
-from .tiles import CUBE, VECTOR, Tile
+from .tiles import AXES, CUBE, VECTOR, Tile
 
 PRODUCE, CONSUME = "Produce", "Consume"
-#: At two flags each, these fit without sharing.
-MAX_CROSSING = 5
+MAX_FLAGS = 11
 MAX_OCCUPIED = 4
 
 
@@ -25,8 +24,12 @@ class Fifo:
     shares_flags: bool = False
     #: The ports that get the GM slot itself.
     views: tuple = ()
-    #: The valid extents that every acquire gives, if any. The consumer's tiles are then padded.
+    #: The valid extents that every acquire gives, if any, and the ports whose type has `valid=?x?`. Without that, the
+    #: consumer's tiles are padded.
     valid: tuple = ()
+    opens: tuple = ()
+    #: If it is written as two FIFOs and a link: what lies between them. That is "gm", or the type at the first's end.
+    joint: str = ""
     repeat: int = 1
     initial: int = 0
 
@@ -35,7 +38,16 @@ class Fifo:
         type = self.types[port]
         if port in self.views:
             return type._replace(element=self.types[CONSUME].element).view
+        if port in self.opens:
+            return type.open
         return type.padded if self.valid and port == CONSUME else str(type)
+
+    def name_at(self, port):
+        return self.name + "_on" * bool(self.joint and port == CONSUME)
+
+    def is_copied(self, port):
+        """Whether statements see copies of this end's objects, since those are no plain tiles."""
+        return port in self.views or port in self.opens
 
     @property
     def cores(self):
@@ -121,25 +133,43 @@ def pick(b, ends=None):
 
     may_cross = not b.scope.diverges
     known = [fifo for fifo in b.fifos if runs(fifo.cores) and is_free(b, fifo) and room(b, fifo) > 0]
-    may_cross &= sum(fifo.crosses for fifo in b.fifos) < MAX_CROSSING
+    may_cross &= b.flags + 2 <= MAX_FLAGS
     kinds = {make: weight for cores, weight, make in KINDS if runs(cores)}
     if (not b.choose.chance(0.35) and known) or not kinds:
         return b.choose.pick(known[::-1]) if known else None
     produced, consumed, split = b.choose.weighted(kinds)(b)
     b.fifos.append(Fifo(b.name("@f"), {PRODUCE: produced, CONSUME: consumed}, split))
+    b.flags += 2 * b.fifos[-1].crosses
     _add_options(b, b.fifos[-1])
     return b.fifos[-1]
+
+
+def _add_raggedness(b, fifo):
+    whole = b.cube_type("acc") if fifo.crosses else fifo.types[PRODUCE]
+    fifo.valid = tuple(b.choose.pick([full, "n * 5", full // 2 + 1, "m * 8", 0]) for full in (whole.rows, whole.cols))
+    if not fifo.crosses or b.choose.chance(0.5):
+        fifo.opens = tuple(port for port, type in fifo.types.items() if type.core == VECTOR)
+
+
+def _add_joint(b, fifo):
+    consumed = fifo.types[CONSUME]
+    fifo.joint = b.choose.pick([str(consumed), consumed.view] + ["gm"] * (not fifo.views))
+    if fifo.joint == str(b.cube_type("mat")):
+        fifo.types[CONSUME] = b.cube_type(b.choose.pick(["left", "right"]))
 
 
 def _add_options(b, fifo):
     if fifo.crosses:
         fifo.views = tuple(port for port in fifo.types if b.choose.chance(0.15))
-    if fifo.crosses and not fifo.views and fifo.cores[1] == VECTOR and b.choose.chance(0.2):
-        fifo.valid = tuple(b.choose.pick([b.size, "n * 5", b.size // 2 + 1, "m * 8", 0]) for _ in range(2))
+    if VECTOR in fifo.cores and not fifo.views and b.choose.chance(0.25):
+        _add_raggedness(b, fifo)
+    elif fifo.crosses and CONSUME not in fifo.views and b.choose.chance(0.2):
+        _add_joint(b, fifo)
     if b.choose.chance(0.1):
         fifo.repeat = 2
     filler = PRODUCE if fifo.cores[0] == VECTOR else CONSUME
-    if not b.scope.nesting and fifo.types[filler].core == VECTOR and filler not in fifo.views and b.choose.chance(0.2):
+    has_tiles = filler not in fifo.views and fifo.joint not in ("gm", fifo.types[filler].view)
+    if not b.scope.nesting and fifo.types[filler].core == VECTOR and has_tiles and b.choose.chance(0.2):
         fifo.initial = 1 + b.choose.below(2 // fifo.repeat)
         update(b, fifo, queued=fifo.initial * fifo.repeat)
 
@@ -149,7 +179,7 @@ def _emit_acquire(b, fifo, port, names):
     valid = f" valid [{', '.join(b.scalar(type.core, extent) for extent in fifo.valid)}]" if fifo.valid else ""
     is_padded = spelt == type.padded
     results, types = ", ".join(name + "_padded" * is_padded for name in names), ", ".join([spelt] * len(names))
-    b.emit(type.core, f"{results} = objectfifo.acquire {fifo.name} ({port}, {len(names)}){valid} : {types}")
+    b.emit(type.core, f"{results} = objectfifo.acquire {fifo.name_at(port)} ({port}, {len(names)}){valid} : {types}")
     for name in names if is_padded else ():
         b.emit(type.core, f"{name} = pto.treshape {name}_padded : {spelt} -> {type}")
 
@@ -177,6 +207,12 @@ def _copy_slot(b, fifo, port, slot):
     return tile
 
 
+def own_extent(extent, type, split, axis):
+    """A vector core's part of the valid rows or columns of an object."""
+    full = type[1 + axis]
+    return f"min(max({extent} - subblock * {full}, 0), {full})" if split == AXES[axis] else f"min({extent}, {full})"
+
+
 def drop_objects(b, fifo, port=None, below=float("inf")):
     b.forget(lambda root: root[0] is fifo and port in (None, root[1]) and root[2] < below)
 
@@ -192,6 +228,9 @@ def acquire(b, fifo, port, count=1):
         update(b, fifo, reserved=max(counts(b, fifo).reserved, count))
     if port in fifo.views:
         return [_copy_slot(b, fifo, port, tile.name) for tile in objects]
+    if port in fifo.opens:
+        extents = [own_extent(fifo.valid[axis], type, fifo.split, axis) for axis in (0, 1)]
+        return [ops.copy_valid_part(b, tile, extents, writes=port == PRODUCE) for tile in objects]
     if port == CONSUME and fifo.repeat > 1:
         # These are read-only, so no other statement gets to know of them.
         for tile in objects[end.held :]:
@@ -216,7 +255,7 @@ def release(b, fifo, port, count=1):
     for tile in list(b.scope.unread):
         if port == CONSUME and not leaving.isdisjoint(tile.roots) and not b.choose.chance(0.05):
             ops.use(b, tile)
-    b.emit(fifo.types[port].core, f"objectfifo.release {fifo.name} ({port}, {count})")
+    b.emit(fifo.types[port].core, f"objectfifo.release {fifo.name_at(port)} ({port}, {count})")
     drop_objects(b, fifo, port, end.released + count)
     changes = {"queued": before.queued - count}
     if port == PRODUCE:
@@ -237,18 +276,39 @@ def settle(b, fifo, queued, reserved=float("inf")):
 def create_sharing(b, ends):
     produced, consumed, split = (_down if ends == (CUBE, VECTOR) else _up)(b)
     b.fifos.append(Fifo(b.name("@f"), {PRODUCE: produced, CONSUME: consumed}, split, shares_flags=True))
+    b.flags += 2
     return b.fifos[-1]
 
 
 def _pick_transport(b, fifo):
     if not fifo.crosses or fifo.shares_flags or fifo.needed > MAX_OCCUPIED + 1:
         return []
-    # A pipe hands out one view at a time, which these accesses do not keep to.
-    if fifo.views:
-        return []
-    return b.choose.pick(
-        [[], [], [], ['transport = "pipe"'], ["batch = 2 : i32"], ['transport = "pipe"'], ["batch = 3 : i32"]]
-    )
+    # A pipe hands out one view at a time.
+    is_pipe = b.has_pipes and all(fifo.largest[port] == 1 for port in fifo.views)
+    pipe = ['transport = "pipe"' if is_pipe else 'transport = "flags"']
+    return b.choose.pick([[], [], [], pipe, ["batch = 2 : i32"], pipe, ["batch = 3 : i32"]])
+
+
+def _create(name, ends, depth, split, options, *types):
+    parts = [f"depth {depth}"] * bool(depth) + [f"split {split}"] * bool(split)
+    parts += ["{" + ", ".join(options) + "}"] * bool(options)
+    return " ".join([f"objectfifo.create {name} {' -> '.join(ends)}", *parts, ":", " -> ".join(types)])
+
+
+def _declare_linked(b, fifo, depth, options):
+    """The two FIFOs, and the link between them."""
+    (source, target), (produced, consumed) = fifo.cores, map(fifo.spell, fifo.types)
+    repeats = [[f"repeat = {fifo.repeat} : i32"] * (fifo.repeat > 1), []][:: b.choose.pick([1, -1])]
+    name = fifo.name_at(CONSUME)
+    if fifo.joint == "gm":
+        depth = depth if depth and depth <= 7 else None
+        first = _create(fifo.name, (source, "gm"), depth, fifo.split * (source == VECTOR), repeats[0], produced)
+        second = _create(name, ("gm", target), depth, fifo.split * (target == VECTOR), repeats[1], consumed)
+    else:
+        b.allocated["vec" if target == VECTOR else "mat"] += 2 * b.size**2 * 2
+        first = _create(fifo.name, fifo.cores, depth, fifo.split, options + repeats[0], produced, fifo.joint)
+        second = _create(name, (target, target), b.choose.pick([None, fifo.largest[CONSUME]]), "", repeats[1], consumed)
+    return f"{first}\n{second}\nobjectfifo.link {fifo.name} -> {name}"
 
 
 def declare(b, fifo):
@@ -256,22 +316,21 @@ def declare(b, fifo):
     produced, consumed = fifo.types.values()
     depth = b.choose.pick([fifo.needed, None, fifo.needed, None, fifo.needed + 1, fifo.needed + 3])
     if fifo.shares_flags and depth:
-        depth = min(depth, fifo.needed + 1)
+        depth = min(depth, fifo.needed + b.choose.pick([1, 3]))
     local_ports = [PRODUCE, CONSUME] if fifo.crosses else [CONSUME] if produced != consumed else []
     local_ports = [port for port in local_ports if port not in fifo.views]
     local = {port: fifo.largest[port] + b.choose.below(3) for port in local_ports if b.choose.chance(0.2)}
+    local = {} if fifo.joint else local
     for port in local_ports:
         b.allocated[fifo.types[port].memory] += fifo.types[port].bytes * local.get(port, fifo.largest[port])
     if not fifo.crosses:
         b.allocated[produced.memory] += produced.bytes * (depth or fifo.needed)
-    parts = [f"objectfifo.create {fifo.name} {' -> '.join(fifo.cores)}"]
-    parts += [f"depth {depth}"] * bool(depth) + [f"split {fifo.split}"] * bool(fifo.split)
     options = [f"{port.lower()}r_depth = {n} : i32" for port, n in local.items()] + _pick_transport(b, fifo)
-    options += [f"repeat = {fifo.repeat} : i32"] * (fifo.repeat > 1)
     options += [f"initial = {[1.5, -2.0][: fifo.initial]}"] * bool(fifo.initial)
-    if options:
-        parts.append("{" + ", ".join(options) + "}")
-    return " ".join([*parts, f": {fifo.spell(PRODUCE)} -> {fifo.spell(CONSUME)}"])
+    if fifo.joint:
+        return _declare_linked(b, fifo, depth, options)
+    options += [f"repeat = {fifo.repeat} : i32"] * (fifo.repeat > 1)
+    return _create(fifo.name, fifo.cores, depth, fifo.split, options, *map(fifo.spell, fifo.types))
 
 
 @statement(8)

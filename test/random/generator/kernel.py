@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from . import fifos, ops, text
+from . import fifos, ops, pipes, text
 from .builder import Builder
 from .tiles import Tile
 
@@ -48,11 +48,15 @@ class Ballast:
 
 def pick_launch(choose):
     blocks = choose.weighted({1: 6, 2: 3, 3: 1})
-    return f"--blocks {blocks} n={choose.pick([2, 3, 0, 1, 4, 5, 3])} m={choose.pick([1, 0, 2, 3, 4])}"
+    return (
+        f"--blocks {blocks} n={choose.pick([2, 3, 0, 1, 4, 5, 3])} m={choose.pick([1, 0, 2, 3, 4])}"
+        + " --unroll" * choose.chance(0.1)
+    )
 
 
-def generate(choices):
-    b = Builder(choices)
+def generate(choices, has_pipes=True):
+    """Without `has_pipes` it has no slot pipes, which only some targets and forms take."""
+    b = Builder(choices, has_pipes)
     launch = pick_launch(choices)
     ballast = Ballast(b) if choices.chance(0.15) else None
     b.block(1, 5)
@@ -62,6 +66,8 @@ def generate(choices):
     if ballast:
         ballast.finish(b)
     declarations = [fifos.declare(b, fifo) for fifo in b.fifos] + b.streams
+    for core, lines in b.scope.lines.items():
+        lines[:0] = [line for pipe in b.pipes for line in pipes.declare(b, pipe, core)]
     if ballast:
         ballast.declare(b)
     must_fit = all(b.allocated[memory] <= capacity for memory, capacity in CAPACITIES.items())

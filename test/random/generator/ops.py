@@ -222,6 +222,20 @@ def use(b, tile):
         advance(b, tile)
 
 
+def copy_valid_part(b, ragged, extents, writes):
+    """Computes the valid part of a tile whose type is open from a plain tile, or adds it to one. Returns that tile."""
+    type, part = ragged.type, b.name("%s")
+    plain = source(b, type) if writes else b.allocate(type)
+    if not writes:
+        load(b, plain)
+    shape = f"sizes [{type.rows}, {type.cols}] valid [{', '.join(b.scalar(VECTOR, extent) for extent in extents)}]"
+    b.emit(VECTOR, f"{part} = pto.subview {plain.name}[%c0, %c0] {shape} : {type} -> {type.open}")
+    first, result = (part, ragged.name) if writes else (ragged.name, part)
+    b.emit(VECTOR, f"pto.tadd ins({first}, {part} : {type.open}, {type.open}) outs({result} : {type.open})")
+    (b.mark_read if writes else b.mark_written)(plain)
+    return plain
+
+
 def flush(b):
     """Sends to GM the values that this region has not used."""
     for tile in list(b.scope.unread):

@@ -8,6 +8,7 @@ from .ops import INPUT_SLACK, INPUTS, OUTPUTS
 from .tiles import VECTOR, TileType
 
 ARGUMENTS = {f"%{name}": f"!pto.ptr<{element}>" for names in (INPUTS, OUTPUTS) for element, name in names.items()}
+ARGUMENTS |= {f"%ring_{element}": f"!pto.ptr<{element}>" for element in INPUTS}
 ARGUMENTS |= {"%n": "index", "%m": "index"}
 
 
@@ -19,7 +20,7 @@ def _set_up(b, core, body):
     """The body, after the definitions of the views, constants and positions that it uses."""
     text, lines = "\n".join(body), []
     share = 2 * b.size * len(b.output_sites)
-    if "%base" in text:
+    if "%base" in text or "%first" in text:
         lines.append(f"%first = arith.muli %block, %c{2 * share} : index")
         lines.append(
             f"%own = arith.muli {'%subblock' if core == VECTOR and b.has_subblocks else '%c0'}, %c{share} : index"
@@ -44,6 +45,9 @@ def assemble(b, declarations):
     lines, entry = list(declarations), []
     for name, core, body, parameters in b.functions:
         lines += _function(f"private {name}", parameters, "", _set_up(b, core, body))
+    if b.shared:
+        lines += _function("private @ends", ARGUMENTS, "", _set_up(b, None, b.shared))
+        entry.append(call_op("@ends", ARGUMENTS))
     as_functions = b.choose.chance(0.15)
     for core, body in b.scope.lines.items():
         body = _set_up(b, core, [f"{tile.name} = pto.alloc_tile : {tile.type}" for tile in b.hoisted[core]] + body)
@@ -53,6 +57,7 @@ def assemble(b, declarations):
         else:
             entry += [f"pto.section.{core} {{", *body, "}"]
     text = "\n".join(lines + _function("@random", ARGUMENTS, "pto.entry", entry))
+    text = re.sub(r"@OWNER_(\w+)", r"@\1" if as_functions else "@random", text)
     aliases = sorted(set(re.findall(r"![a-z]+_\d+x\d+_f\d+", text)))
     return "".join(f"{alias} = {TileType.from_alias(alias).spelling}\n" for alias in aliases) + text + "\n"
 

@@ -2,15 +2,11 @@
 
 from typing import NamedTuple
 
-CUBE, VECTOR = "cube", "vector"
+from dataflow import LAYOUTS
 
-LAYOUTS = {
-    "vec": "",
-    "mat": ", blayout=col_major, slayout=row_major",
-    "left": ", slayout=row_major",
-    "right": ", slayout=col_major",
-    "acc": ", blayout=col_major, slayout=row_major, fractal=1024",
-}
+CUBE, VECTOR = "cube", "vector"
+AXES = ("rows", "cols")
+
 BLOCK_BYTES = 32
 
 
@@ -44,6 +40,10 @@ class TileType(NamedTuple):
     @property
     def padded(self):
         return self.spelling[:-1] + ", pad=1>"
+
+    @property
+    def open(self):
+        return self.spelling[:-1] + ", valid=?x?>"
 
     @property
     def view(self):

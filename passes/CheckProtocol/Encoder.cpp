@@ -73,18 +73,18 @@ static Scalar classify(Operation *op) {
 
 namespace sluice::protocol {
 
-class Emitter {
+class Encoder {
 public:
-  Emitter(Slice &slice, Program &program, Numbering &numbering)
+  Encoder(Slice &slice, Program &program, Numbering &numbering)
       : slice(slice), program(program), numbering(numbering) {}
 
   void run() {
     for (BlockArgument argument : slice.entry.getArguments())
       if (slice.scalars.contains(argument))
-        emitArgument(argument);
-    emitBlock(slice.entry);
+        encodeArgument(argument);
+    encodeBlock(slice.entry);
     for (Value value : slice.nonZero) {
-      emitHoisted(value);
+      encodeHoisted(value);
       add({.kind = Kind::Require, .operands = {get(value)}});
     }
     add({.kind = Kind::End, .op = slice.entry.getTerminator()});
@@ -133,9 +133,9 @@ private:
     add(std::move(instruction));
   }
 
-  void emitArgument(BlockArgument argument) { compute(argument, Scalar::Argument, {}, argument.getArgNumber()); }
+  void encodeArgument(BlockArgument argument) { compute(argument, Scalar::Argument, {}, argument.getArgNumber()); }
 
-  void emitScalar(OpResult result) {
+  void encodeScalar(OpResult result) {
     Operation *op = result.getOwner();
     bool onIntegers = getWidth(result.getType()) && llvm::all_of(op->getOperandTypes(), getWidth);
     APInt constant;
@@ -161,7 +161,7 @@ private:
   }
 
   /// Computes a value here, although its ops may stand in loops or branches.
-  void emitHoisted(Value value) {
+  void encodeHoisted(Value value) {
     SmallVector<Value> stack = {value};
     while (!stack.empty()) {
       Value top = stack.back();
@@ -173,11 +173,11 @@ private:
       }
       stack.pop_back();
       if (isMissing(top))
-        op ? emitScalar(cast<OpResult>(top)) : emitArgument(cast<BlockArgument>(top));
+        op ? encodeScalar(cast<OpResult>(top)) : encodeArgument(cast<BlockArgument>(top));
     }
   }
 
-  void emitMoves(ValueRange sources, ValueRange carriers) {
+  void encodeMoves(ValueRange sources, ValueRange carriers) {
     Instruction scalars{.kind = Kind::Move}, objects{.kind = Kind::MoveObjects};
     for (auto [source, carrier] : llvm::zip(sources, carriers)) {
       bool isObject = slice.objects.contains(carrier);
@@ -191,37 +191,37 @@ private:
         add(std::move(*move));
   }
 
-  void emitBranch(Operation *op, function_ref<void(bool)> emitArm) {
+  void encodeBranch(Operation *op, function_ref<void(bool)> encodeArm) {
     int branch = add({.kind = Kind::Branch, .op = op, .operands = {get(op->getOperand(0))}});
-    emitArm(true);
+    encodeArm(true);
     int jump = add({.kind = Kind::Jump});
     program.code[branch].target = here();
-    emitArm(false);
+    encodeArm(false);
     int merge = add({.kind = Kind::Merge, .op = op});
     program.code[jump].target = merge;
   }
 
-  void emitIf(scf::IfOp op) {
+  void encodeIf(scf::IfOp op) {
     if (slice.control.contains(op))
-      return emitBranch(op, [&](bool holds) {
+      return encodeBranch(op, [&](bool holds) {
         if (Block *arm = holds ? op.thenBlock() : op.elseBlock()) {
-          emitBlock(*arm);
-          emitMoves(arm->getTerminator()->getOperands(), op.getResults());
+          encodeBlock(*arm);
+          encodeMoves(arm->getTerminator()->getOperands(), op.getResults());
         }
       });
-    emitBlock(*op.thenBlock());
-    emitBlock(*op.elseBlock());
+    encodeBlock(*op.thenBlock());
+    encodeBlock(*op.elseBlock());
     for (auto [result, a, b] : llvm::zip(op.getResults(), op.thenYield().getResults(), op.elseYield().getResults()))
       if (slice.scalars.contains(result))
         compute(result, Scalar::Select, {op.getCondition(), a, b});
   }
 
-  /// Emits the repeated part of a loop and the merge after it. `emitBody` returns the instruction that leaves.
-  void emitLoop(Operation *op, function_ref<int()> emitBody) {
+  /// Emits the repeated part of a loop and the merge after it. `encodeBody` returns the instruction that leaves.
+  void encodeLoop(Operation *op, function_ref<int()> encodeBody) {
     loops.push_back({here(), 0, currentLoop});
     currentLoop = static_cast<int>(loops.size()) - 1;
     ++depth;
-    int exit = emitBody();
+    int exit = encodeBody();
     --depth;
     program.code[exit].target = here();
     loops[currentLoop].end = here() - 1;
@@ -229,42 +229,42 @@ private:
     add({.kind = Kind::Merge, .op = op});
   }
 
-  void emitFor(scf::ForOp op) {
+  void encodeFor(scf::ForOp op) {
     Register lower = get(op.getLowerBound()), upper = get(op.getUpperBound()), step = get(op.getStep());
     Register done = addRegister();
-    emitMoves(op.getInitArgs(), op.getResults());
+    encodeMoves(op.getInitArgs(), op.getResults());
     int enter = add({.kind = Kind::EnterLoop, .op = op, .operands = {lower, upper, step}, .results = {done}});
-    emitLoop(op, [&] {
+    encodeLoop(op, [&] {
       int head = add({.kind = Kind::Head, .op = op});
       if (slice.scalars.contains(op.getInductionVar()))
         add({.kind = Kind::Compute,
              .operands = {lower, done, step},
              .results = {get(op.getInductionVar())},
              .scalar = Scalar::Induction});
-      emitBlock(*op.getBody());
-      emitMoves(op.getYieldedValues(), op.getResults());
+      encodeBlock(*op.getBody());
+      encodeMoves(op.getYieldedValues(), op.getResults());
       add({.kind = Kind::NextTrip, .op = op, .operands = {lower, upper, step, done}, .target = head});
       return enter;
     });
   }
 
-  void emitWhile(scf::WhileOp op) {
-    emitMoves(op.getInits(), op.getBeforeArguments());
-    emitLoop(op, [&] {
+  void encodeWhile(scf::WhileOp op) {
+    encodeMoves(op.getInits(), op.getBeforeArguments());
+    encodeLoop(op, [&] {
       int start = here();
-      emitBlock(*op.getBeforeBody());
-      emitMoves(op.getConditionOp().getArgs(), op.getResults());
+      encodeBlock(*op.getBeforeBody());
+      encodeMoves(op.getConditionOp().getArgs(), op.getResults());
       int test = add({.kind = Kind::Branch, .op = op, .operands = {get(op.getConditionOp().getCondition())}});
       add({.kind = Kind::Head, .op = op});
-      emitBlock(*op.getAfterBody());
-      emitMoves(op.getYieldOp().getResults(), op.getBeforeArguments());
+      encodeBlock(*op.getAfterBody());
+      encodeMoves(op.getYieldOp().getResults(), op.getBeforeArguments());
       add({.kind = Kind::Jump, .target = start});
       return test;
     });
   }
 
   template <typename AccessOp>
-  void emitAccess(AccessOp op) {
+  void encodeAccess(AccessOp op) {
     Instruction access{.kind = isa<objectfifo::AcquireOp>(*op) ? Kind::Acquire : Kind::Release, .op = op};
     access.immediate = op.getCount();
     access.fifo = numbering.fifos.at(op.getFifoAttr().getAttr());
@@ -276,41 +276,41 @@ private:
     add(std::move(access));
   }
 
-  void emitSupply(objectfifo::GmEnd op) {
+  void encodeSupply(objectfifo::GmEnd op) {
     if (slice.supplyStarts.contains(op))
       add({.kind = Kind::Balance, .op = op});
     add({.kind = Kind::Supply, .op = op, .operands = {get(op.getCount())}, .immediate = numbering.unitsOfView});
   }
 
-  void emitOp(Operation *op) {
+  void encodeOp(Operation *op) {
     for (Value object : slice.uses.lookup(op))
       add({.kind = Kind::Use, .op = op, .operands = {get(object)}});
     if (isa<arith::SelectOp>(op) && slice.objects.contains(op->getResult(0)))
-      return emitBranch(op, [&](bool holds) { emitMoves(op->getOperand(holds ? 1 : 2), op->getResults()); });
+      return encodeBranch(op, [&](bool holds) { encodeMoves(op->getOperand(holds ? 1 : 2), op->getResults()); });
     llvm::TypeSwitch<Operation *>(op)
-        .Case([&](scf::IfOp branch) { emitIf(branch); })
-        .Case([&](scf::ForOp loop) { emitFor(loop); })
-        .Case([&](scf::WhileOp loop) { emitWhile(loop); })
-        .Case<pto::CubeSectionOp, pto::VectorSectionOp>([&](auto section) { emitBlock(section.getRegion().front()); })
-        .Case<objectfifo::AcquireOp, objectfifo::ReleaseOp>([&](auto access) { emitAccess(access); })
-        .Case<objectfifo::FillOp, objectfifo::DrainOp>([&](auto) { emitSupply(objectfifo::GmEnd(op)); })
+        .Case([&](scf::IfOp branch) { encodeIf(branch); })
+        .Case([&](scf::ForOp loop) { encodeFor(loop); })
+        .Case([&](scf::WhileOp loop) { encodeWhile(loop); })
+        .Case<pto::CubeSectionOp, pto::VectorSectionOp>([&](auto section) { encodeBlock(section.getRegion().front()); })
+        .Case<objectfifo::AcquireOp, objectfifo::ReleaseOp>([&](auto access) { encodeAccess(access); })
+        .Case<objectfifo::FillOp, objectfifo::DrainOp>([&](auto) { encodeSupply(objectfifo::GmEnd(op)); })
         .Case([&](pto::SyncAllOp) { add({.kind = Kind::Meet, .op = op}); })
         .Case([&](cf::AssertOp check) { add({.kind = Kind::Require, .op = op, .operands = {get(check.getArg())}}); })
         .Default([&](Operation *) {
           for (OpResult result : op->getResults())
             if (slice.scalars.contains(result))
-              emitScalar(result);
+              encodeScalar(result);
         });
   }
 
-  void emitBlock(Block &block) {
+  void encodeBlock(Block &block) {
     auto found = slice.blocks.find(&block);
     if (found == slice.blocks.end())
       return;
     llvm::sort(found->second, [](Operation *a, Operation *b) { return a->isBeforeInBlock(b); });
     Operation *lastSupply = nullptr;
     for (Operation *op : found->second) {
-      emitOp(op);
+      encodeOp(op);
       if (slice.supplyStarts.contains(op))
         lastSupply = op;
     }
@@ -350,4 +350,4 @@ private:
 
 } // namespace sluice::protocol
 
-void Slice::emit(Program &program, Numbering &numbering) { Emitter(*this, program, numbering).run(); }
+void Slice::encode(Program &program, Numbering &numbering) { Encoder(*this, program, numbering).run(); }
