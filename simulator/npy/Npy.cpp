@@ -1,7 +1,5 @@
 #include "simulator/npy/Npy.h"
 
-#include "support/Files.h"
-
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Endian.h"
@@ -253,8 +251,4 @@ std::string sluice::npy::serialize(ElementType type, ArrayRef<int64_t> shape, Ar
   std::string file = (magic + StringRef(versionAndLength, 4) + header).str();
   file += asText(data);
   return file;
-}
-
-Error sluice::npy::write(StringRef path, ElementType type, ArrayRef<int64_t> shape, ArrayRef<std::byte> data) {
-  return writeFile(path, serialize(type, shape, data));
 }

@@ -46,10 +46,6 @@ llvm::Expected<Array> read(llvm::StringRef path, uint64_t maxBytes);
 /// The file for row-major `data`. bfloat16 is written as ml_dtypes writes it.
 std::string serialize(ElementType type, llvm::ArrayRef<int64_t> shape, llvm::ArrayRef<std::byte> data);
 
-/// Writes that file. It appears whole or not at all.
-llvm::Error write(llvm::StringRef path, ElementType type, llvm::ArrayRef<int64_t> shape,
-                  llvm::ArrayRef<std::byte> data);
-
 } // namespace sluice::npy
 
 #endif // SLUICE_SIMULATOR_NPY_NPY_H

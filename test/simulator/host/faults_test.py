@@ -51,6 +51,8 @@ def test_the_chips_rules():
     check((MULTIPLY, "TMATMUL(ring[0], ring[0], ring[1]);")).fails(None, "multiplies a left tile", at="TMATMUL")
     check(("float, 8, 64>;", "float, 8, 63>;")).fails(None, "whole 32-byte blocks", at=LOAD)
     check((MULTIPLY, "TCVT(ring[0], ring[0], RoundMode(1));")).fails(None, "does not know", at="TCVT")
+    boxed = "Tile<TileType::Vec, float, 16, 32, BLayout::ColMajor, 16, 32, SLayout::RowMajor> boxed;"
+    check((MULTIPLY, boxed + "TRESHAPE(boxed, ring[0]);")).fails(None, "cannot add or remove fractals")
 
 
 def test_outside_the_subset():

@@ -199,6 +199,7 @@ void TRESHAPE(To &to, const From &from) {
   static_assert(To::Loc == From::Loc &&
                     To::Numel * sizeof(typename To::DType) == From::Numel * sizeof(typename From::DType),
                 "TRESHAPE needs tiles of one memory and one size");
+  static_assert(To::isBoxedLayout == From::isBoxedLayout, "TRESHAPE cannot add or remove fractals");
   to.address = from.address;
 }
 
