@@ -145,7 +145,7 @@ public:
     if (Clock::now() < due)
       return;
     due = Clock::now() + std::chrono::milliseconds(250);
-    llvm::errs() << "\r\x1b[Ksimulating block " << block + 1 << " of " << blocks << ", at cycle " << cycle;
+    llvm::errs() << "\r\x1b[K" << activity << " block " << block + 1 << " of " << blocks << ", at cycle " << cycle;
     isShown = true;
   }
 
@@ -153,6 +153,8 @@ public:
     if (std::exchange(isShown, false))
       llvm::errs() << "\r\x1b[K";
   }
+
+  StringRef activity = "simulating";
 
 private:
   using Clock = std::chrono::steady_clock;
@@ -236,7 +238,9 @@ private:
       checkOnly.computes = false;
       checkOnly.repeats = 1;
       checkOnly.recordsSpans = false;
+      StringRef activity = std::exchange(progress.activity, "checking the source in");
       source = interpret(*module, checkOnly);
+      progress.activity = activity;
       if (!source || !source->outcome.finished || (!launch.computes && !faultKinds.empty()) ||
           failed(frontend.lower(*module, {.forAscendC = form == Form::AscendC})) ||
           (form == Form::AscendC && failed(frontend.selectAscendC(*module))))

@@ -4,6 +4,7 @@
 #include "dialects/PTO/TileRules.h"
 #include "passes/Emit/KernelType.h"
 #include "passes/EmitCpp/Text.h"
+#include "passes/EmitPto/Operands.h"
 #include "passes/EmitPto/Printer.h"
 #include "passes/EmitPto/Signals.h"
 #include "passes/EmitPto/TileOps.h"
@@ -66,6 +67,7 @@ FailureOr<OutlinedKernel> prepareForPtoas(ModuleOp module, PtoasVersion version)
     // 0.27's pto.subset has no valid extents of its own. 0.60 refuses a `?` whose value it finds to be constant.
     placeWindows(function, [&](pto::SubviewOp window) {
       return version == PtoasVersion::V027 || onlyChangesType(window) ||
+             llvm::any_of(window->getUsers(), [&](Operation *user) { return needsOtherTiles(user, version); }) ||
              ShapedType::isDynamicShape({window.getType().getValidRows(), window.getType().getValidCols()});
     });
     // ptoas can lose the brackets in its C++ for divisions that round up or down.

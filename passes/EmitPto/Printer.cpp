@@ -4,6 +4,7 @@
 #include "dialects/PTO/Syntax.h"
 #include "dialects/Source/Names.h"
 #include "passes/Emit/NameTable.h"
+#include "passes/EmitPto/Operands.h"
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/IR/AsmState.h"
@@ -210,8 +211,12 @@ private:
   }
 
   void printAttributes(StringRef prefix, ArrayRef<NamedAttribute> attributes, ArrayRef<StringRef> elided) {
-    static constexpr StringLiteral kept[] = {pto::entryAttrName, pto::kernelKindAttrName, pto::workspaceAttrName,
-                                             pto::fftsAttrName, pto::DeclareGlobalOp::stridesAttrName};
+    static constexpr StringLiteral kept[] = {pto::entryAttrName,
+                                             pto::kernelKindAttrName,
+                                             pto::workspaceAttrName,
+                                             pto::fftsAttrName,
+                                             pto::DeclareGlobalOp::stridesAttrName,
+                                             viewSemanticsAttrName};
     bool isFirst = true;
     for (NamedAttribute attribute : attributes) {
       StringRef key = attribute.getName();

@@ -4,6 +4,7 @@
 #include "dialects/PTO/TileRules.h"
 #include "dialects/Source/Names.h"
 #include "passes/Emit/Prepare.h"
+#include "passes/EmitPto/Operands.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -93,11 +94,6 @@ LogicalResult respellForOld(Operation *op) {
         return success();
       })
       .Case([](TQuantOp quantize) { return expandQuantization(quantize), success(); })
-      .Case([](TRowExpandAddOp add) -> LogicalResult {
-        if (add.getInputs().size() == 2)
-          return success();
-        return add.emitOpError("has a scratch tile, which ptoas 0.27 does not take; leave it out, or emit for 0.60");
-      })
       .Case<CacheInvalidOp, FenceOp>([&](auto) -> LogicalResult {
         if (op->getNumOperands() || isa<FenceOp>(op) || !op->hasAttr(guardsAttrName))
           return op->emitError("needs the scalar cache kept consistent, for which ptoas 0.27 has no op; emit for 0.60");
@@ -112,6 +108,8 @@ LogicalResult respellForOld(Operation *op) {
 
 LogicalResult sluice::respellTileOps(func::FuncOp function, PtoasVersion version) {
   WalkResult result = function.walk([&](Operation *op) -> WalkResult {
+    if (auto tileOp = dyn_cast<TileOp>(op); tileOp && failed(respellOperands(tileOp, version)))
+      return failure();
     // The versions of ptoas differ in their default.
     if (auto convert = dyn_cast<TCvtOp>(op))
       convert.setSatMode(convert.getSatMode());

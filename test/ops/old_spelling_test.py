@@ -3,15 +3,34 @@
 
 import subprocess
 
-from table import CASES, build, count, gather_pattern, quantize, store_scaled
+from harness import compile_kernel
+from table import CASES, build, copy_element, count, gather_pattern, quantize, reduce_rows, select, store_scaled
 
-rewritten = [case for group in CASES.values() for case in group if case[1] in (count, gather_pattern, quantize)]
+BY_NAME = {case[0]: case for group in CASES.values() for case in group}
+REFUSED = {
+    "with_scalar max i32": "on integers",
+    "round_to_nearest i8 f16": "between tiles of different shapes",
+    "fill bf16": "on bf16",
+    "move_and_extract f32": "into a vec tile",
+    "store_scaled ('f16', 'ui8') scalar": "that scales into ui8",
+}
+
+
+def cases_of(*functions):
+    return [case for name, case in BY_NAME.items() if case[1] in functions and name not in REFUSED]
+
+
 for selection, present, absent in [
-    (rewritten, ["pto.tci", "maskPattern"], ["pto.tquant", '"row"', ") {descending"]),
-    ([case for case in CASES["cube"] if case[1] is store_scaled], ["pto.tstore_fp"], [" fp "]),
+    (cases_of(count, gather_pattern, quantize), ["pto.tci", "maskPattern"], ["pto.tquant", '"row"', ") {descending"]),
+    (cases_of(store_scaled), ["pto.tstore_fp"], [" fp "]),
+    (cases_of(copy_element, reduce_rows, select), ["pto.trowmin"], []),
 ]:
     kernel = build(selection)
     command = ["sluice", "compile", "-", "--emit", "pto", "--ptoas-version", "0.27"]
     text = subprocess.run(command, input=kernel.source(), capture_output=True, text=True, check=True).stdout
     assert all(words in text for words in present) and not any(words in text for words in absent), text
     kernel.run("--as-written", source=text)
+
+for name, reason in REFUSED.items():
+    result = compile_kernel(build([BY_NAME[name]]).source(), "--emit", "pto", "--ptoas-version", "0.27")
+    result.fails(None, f"{reason} is not in ptoas 0.27")
