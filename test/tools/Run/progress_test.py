@@ -28,7 +28,7 @@ def shows_progress(activity, command, *options):
     with tempfile.NamedTemporaryFile("w", suffix=".mlir") as kernel, tempfile.TemporaryFile() as log:
         kernel.write(LONG)
         kernel.flush()
-        words = ["sluice", command, kernel.name, *options, "--blocks", "3", f"n={10**12}", f"--max-steps={5 * 10**10}"]
+        words = ["sluice", command, kernel.name, *options, "--blocks", "3", f"n={10**9}", f"--max-steps={5 * 10**10}"]
         screen, terminal = pty.openpty()
         runs = [subprocess.Popen(words, stderr=log), subprocess.Popen(words, stderr=terminal)]
         os.close(terminal)
