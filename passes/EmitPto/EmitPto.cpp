@@ -12,6 +12,8 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Arith/Transforms/Passes.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/Transforms/WalkPatternRewriteDriver.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -56,14 +58,38 @@ bool onlyChangesType(pto::SubviewOp window) {
   return from.getRows() == to.getRows() && from.getCols() == to.getCols() && pto::isContiguous(window);
 }
 
+/// ptoas checks dead code too, and refuses the empty view in the guarded copy of an object that is always empty.
+void takeConstantBranches(func::FuncOp function) {
+  IRRewriter rewriter(function.getContext());
+  bool changed = false;
+  function.walk([&](scf::IfOp branch) {
+    std::optional<int64_t> condition = getConstantIntValue(branch.getCondition());
+    if (!condition)
+      return;
+    changed = true;
+    if (Block *arm = *condition ? branch.thenBlock() : branch.elseBlock()) {
+      Operation *yield = arm->getTerminator();
+      rewriter.inlineBlockBefore(arm, branch);
+      branch.replaceAllUsesWith(yield->getOperands());
+      yield->erase();
+    }
+    branch.erase();
+  });
+  if (changed)
+    eraseUnusedValues(function);
+}
+
 FailureOr<OutlinedKernel> prepareForPtoas(ModuleOp module, PtoasVersion version) {
   // ptoas copies the names of functions into its C++.
   if (func::FuncOp entry = pto::getEntry(module))
     entry.setName(cpp::functionName(entry.getName()));
+  if (version == PtoasVersion::V027)
+    extractByMoves(module);
   FailureOr<OutlinedKernel> kernel = prepareForEmission(module);
   if (failed(kernel))
     return failure();
   for (func::FuncOp function : kernel->cores) {
+    takeConstantBranches(function);
     // 0.27's pto.subset has no valid extents of its own. 0.60 refuses a `?` whose value it finds to be constant.
     placeWindows(function, [&](pto::SubviewOp window) {
       return version == PtoasVersion::V027 || onlyChangesType(window) ||

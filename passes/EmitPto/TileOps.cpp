@@ -106,6 +106,24 @@ LogicalResult respellForOld(Operation *op) {
 
 } // namespace
 
+void sluice::extractByMoves(ModuleOp module) {
+  if (getTarget(module).hasDirectPaths)
+    return;
+  module.walk([](TExtractOp op) {
+    auto type = cast<TileType>(op.getDst().getType());
+    std::array<OpFoldResult, 2> valid = getValidExtents(op.getDst());
+    if (type.getMemory() != Memory::Vec || !valid[0] || !valid[1])
+      return;
+    ImplicitLocOpBuilder builder(op.getLoc(), op);
+    OperandRange inputs = op.getInputs();
+    Value window = builder.create<SubviewOp>(type, inputs[0], inputs[1], inputs[2],
+                                             ArrayRef<int64_t>{type.getRows(), type.getCols()},
+                                             getValueOrCreateConstantIndexOp(builder, op.getLoc(), valid));
+    builder.create<TMovOp>(window, op.getDst());
+    op.erase();
+  });
+}
+
 LogicalResult sluice::respellTileOps(func::FuncOp function, PtoasVersion version) {
   WalkResult result = function.walk([&](Operation *op) -> WalkResult {
     if (auto tileOp = dyn_cast<TileOp>(op); tileOp && failed(respellOperands(tileOp, version)))

@@ -10,6 +10,9 @@ namespace sluice {
 /// Rewrites the tile and cache ops that `version` lacks, or would take to mean something else.
 mlir::LogicalResult respellTileOps(mlir::func::FuncOp function, PtoasVersion version);
 
+/// On A2/A3, ptoas 0.27 extracts only from L1. Turns each `textract` within UB into a move from a window.
+void extractByMoves(mlir::ModuleOp module);
+
 } // namespace sluice
 
 #endif // SLUICE_PASSES_EMITPTO_TILEOPS_H

@@ -27,11 +27,7 @@ namespace {
 class Trial {
 public:
   Trial(StringRef text, std::istream &launch, raw_ostream &log)
-      : log(log), context(MLIRContext::Threading::DISABLED), diagnostics(sources, &context, log) {
-    DialectRegistry registry;
-    registerKernelDialects(registry);
-    context.appendDialectRegistry(registry);
-    context.printOpOnDiagnostic(false);
+      : log(log), context(createKernelContext()), diagnostics(sources, context.get(), log) {
     sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(text, "kernel.mlir"), {});
     launch >> target >> blocks;
     for (std::string argument; launch >> argument;) {
@@ -44,7 +40,7 @@ public:
   }
 
   StringRef perform(StringRef action) {
-    module = parseKernel(sources, &context, target);
+    module = parseKernel(sources, context.get(), target);
     if (!module || !transform([](PassManager &passes) { buildFrontEnd(passes); }))
       return "parse";
     if (action == "prove")
@@ -57,7 +53,7 @@ public:
 
 private:
   bool transform(function_ref<void(PassManager &)> build) {
-    PassManager passes(&context);
+    PassManager passes(context.get());
     passes.enableVerifier(false);
     build(passes);
     return succeeded(passes.run(*module)) && succeeded(verify(*module));
@@ -102,7 +98,7 @@ private:
 
   raw_ostream &log;
   llvm::SourceMgr sources;
-  MLIRContext context;
+  std::unique_ptr<MLIRContext> context;
   SourceMgrDiagnosticHandler diagnostics;
   OwningOpRef<ModuleOp> module;
   sim::Inputs inputs;
