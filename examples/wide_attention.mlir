@@ -3,7 +3,7 @@
 // - The four tiles of a span of 512 keys share one running maximum. So the cube adds up their products in its
 //   accumulator, and the vector cores rescale the result once per span.
 // - The maximum must then run three tiles ahead of the weights. Those scores do not fit in UB, so they stay in GM:
-//   the ends of @scores are views of its slots, and the vector cores read each slot twice.
+//   the ends of @scores are views of its slots, and the vector cores read most slots twice.
 // - The cube sums each row of weights, by multiplying with a column of ones.
 //
 // Looking ahead is part of this algorithm, so its loops are skewed in the source, not by Sluice.
@@ -22,7 +22,6 @@
 !column  = !pto.tile_buf<vec, 64x1xf32, blayout=col_major>
 !row     = !pto.tile_buf<vec, 1x64xf32>
 
-!ones_vec   = !pto.tile_buf<vec, 64x16xf16>
 !ones_mat   = !pto.tile_buf<mat, 64x16xf16, blayout=col_major, slayout=row_major>
 !ones_right = !pto.tile_buf<right, 64x16xf16, valid=64x1, slayout=col_major>
 
@@ -33,11 +32,12 @@
 !gm_piece  = !pto.partition_tensor_view<128x32xf32>
 !gm_scores = !pto.partition_tensor_view<128x128xf32>
 
-objectfifo.create @ones vector -> cube depth 1 : !ones_vec -> !ones_mat
 objectfifo.create @scores cube -> vector depth 10 split rows : !gm_scores -> !gm_half
 objectfifo.create @probs vector -> cube depth 4 split rows : !half16 -> !gm_in
 objectfifo.create @partial cube -> vector depth 2 split rows : !acc -> !gm_half
-objectfifo.create @weight cube -> vector depth 2 split rows : !sum_acc -> !column
+objectfifo.create @weight cube -> vector depth 2 split rows {producer_depth = 1} : !sum_acc -> !column
+// With a third piece, the matrix unit is done with a tile's scores before FIX holds it up.
+objectfifo.create @pieces cube -> cube depth 3 : !s_acc
 // Beside the result, UB has room for three f32 tiles. All loads take turns on them.
 objectfifo.create @loaded vector -> vector depth 3 : !half
 
@@ -58,11 +58,14 @@ func.func private @send_scores(%q_left: !q_left, %kt_mat: !kt_mat) {
   %scores = objectfifo.acquire @scores (Produce, 1) : !gm_scores
   scf.for %part = %c0 to %c128 step %c32 {
     %kt_part = pto.alloc_tile : !kt_part
-    %s = pto.alloc_tile : !s_acc
+    %s = objectfifo.acquire @pieces (Produce, 1) : !s_acc
     pto.textract ins(%kt_mat, %c0, %part : !kt_mat, index, index) outs(%kt_part : !kt_part)
     pto.tmatmul ins(%q_left, %kt_part : !q_left, !kt_part) outs(%s : !s_acc)
     %dst = pto.partition_view %scores, offsets = [%c0, %part], sizes = [%c128, %c32] : !gm_scores -> !gm_piece
-    pto.tstore ins(%s : !s_acc) outs(%dst : !gm_piece)
+    objectfifo.release @pieces (Produce, 1)
+    %piece = objectfifo.acquire @pieces (Consume, 1) : !s_acc
+    pto.tstore ins(%piece : !s_acc) outs(%dst : !gm_piece)
+    objectfifo.release @pieces (Consume, 1)
   }
   objectfifo.release @scores (Produce, 1)
   return
@@ -75,14 +78,20 @@ func.func private @load(%slot: !gm_half) {
   return
 }
 
+// Leaves the scores in @loaded.
 func.func private @raise_max(%scores: !gm_half, %max: !row) {
   %tile_max = pto.alloc_tile : !column
   %tile_max_row = pto.treshape %tile_max : !column -> !row
   func.call @load(%scores) : (!gm_half) -> ()
   %s = objectfifo.acquire @loaded (Consume, 1) : !half
   pto.trowmax ins(%s : !half) outs(%tile_max : !column)
-  objectfifo.release @loaded (Consume, 1)
   pto.tmax ins(%max, %tile_max_row : !row, !row) outs(%max : !row)
+  return
+}
+
+func.func private @look_ahead(%scores: !gm_half, %max: !row) {
+  func.call @raise_max(%scores, %max) : (!gm_half, !row) -> ()
+  objectfifo.release @loaded (Consume, 1)
   return
 }
 
@@ -129,9 +138,10 @@ func.func @wide_attention(%q: !pto.ptr<f16>, %k: !pto.ptr<f16>, %v: !pto.ptr<f16
     %q_mat = pto.alloc_tile : !mat
     %q_left = pto.alloc_tile : !q_left
     %ones = pto.alloc_tile : !ones_right
-    %ones_mat = objectfifo.acquire @ones (Consume, 1) : !ones_mat
+    %ones_mat = pto.alloc_tile : !ones_mat
+    %one = arith.constant 1.0 : f16
+    pto.texpands ins(%one : f16) outs(%ones_mat : !ones_mat)
     pto.textract ins(%ones_mat, %c0, %c0 : !ones_mat, index, index) outs(%ones : !ones_right)
-    objectfifo.release @ones (Consume, 1)
     scf.for %q_tile = %block to %q_tiles step %blocks {
       %row = arith.muli %q_tile, %c128 : index
       %q_src = pto.partition_view %q_gm, offsets = [%row, %c0], sizes = [%c128, %c128] : !gm_f16 -> !gm_in
@@ -143,11 +153,17 @@ func.func @wide_attention(%q: !pto.ptr<f16>, %k: !pto.ptr<f16>, %v: !pto.ptr<f16
         %has_scores = arith.cmpi slt, %trip, %kv_tiles : index
         %has_probs = arith.cmpi sge, %trip, %lag : index
         %tile = arith.subi %trip, %lag : index
+        %phase = arith.remui %tile, %c4 : index
         // A pipe's queue is short, so each load is issued half a trip before its use.
         %v_mat = pto.alloc_tile : !mat
         %p = pto.alloc_tile : !mat
         scf.if %has_probs {
-          %key = arith.muli %tile, %c128 : index
+          // A span's weights arrive in the order 3, 0, 1, 2.
+          %span = arith.subi %tile, %phase : index
+          %turned = arith.addi %phase, %c3 : index
+          %in_span = arith.remui %turned, %c4 : index
+          %v_tile = arith.addi %span, %in_span : index
+          %key = arith.muli %v_tile, %c128 : index
           %v_src = pto.partition_view %v_gm, offsets = [%key, %c0], sizes = [%c128, %c128] : !gm_f16 -> !gm_in
           pto.tload ins(%v_src : !gm_in) outs(%v_mat : !mat)
           %probs = objectfifo.acquire @probs (Consume, 1) : !gm_in
@@ -163,7 +179,6 @@ func.func @wide_attention(%q: !pto.ptr<f16>, %k: !pto.ptr<f16>, %v: !pto.ptr<f16
           func.call @load_keys(%kt_gm, %next, %kt_mat) : (!gm_f16, index, !kt_mat) -> ()
         }
         scf.if %has_probs {
-          %phase = arith.remui %tile, %c4 : index
           // The same two objects for all four tiles: they are not released in between.
           %pv = objectfifo.acquire @partial (Produce, 1) : !acc
           %weight = objectfifo.acquire @weight (Produce, 1) : !sum_acc
@@ -194,7 +209,6 @@ func.func @wide_attention(%q: !pto.ptr<f16>, %k: !pto.ptr<f16>, %v: !pto.ptr<f16
 
   pto.section.vector {
     %zero = arith.constant 0.0 : f32
-    %one = arith.constant 1.0 : f16
     %lowest = arith.constant -1.0e30 : f32
     %scale = arith.constant 0.0883883476 : f32
     %core_i64 = pto.get_subblock_idx
@@ -209,39 +223,39 @@ func.func @wide_attention(%q: !pto.ptr<f16>, %k: !pto.ptr<f16>, %v: !pto.ptr<f16
     %max_row = pto.treshape %max : !column -> !row
     %sum_row = pto.treshape %sum : !column -> !row
     %rescale_row = pto.treshape %rescale : !column -> !row
-    %ones = objectfifo.acquire @ones (Produce, 1) : !ones_vec
-    pto.texpands ins(%one : f16) outs(%ones : !ones_vec)
-    objectfifo.release @ones (Produce, 1)
     scf.for %q_tile = %block to %q_tiles step %blocks {
       pto.texpands ins(%lowest : f32) outs(%max_row : !row)
       pto.texpands ins(%zero : f32) outs(%sum_row : !row)
       pto.texpands ins(%zero : f32) outs(%result : !half)
       pto.texpands ins(%lowest : f32) outs(%max_ahead : !row)
       %one_held = objectfifo.acquire @scores (Consume, 1) : !gm_half
-      func.call @raise_max(%one_held, %max_ahead) : (!gm_half, !row) -> ()
+      func.call @look_ahead(%one_held, %max_ahead) : (!gm_half, !row) -> ()
       %two_held:2 = objectfifo.acquire @scores (Consume, 2) : !gm_half, !gm_half
-      func.call @raise_max(%two_held#1, %max_ahead) : (!gm_half, !row) -> ()
+      func.call @look_ahead(%two_held#1, %max_ahead) : (!gm_half, !row) -> ()
       %three_held:3 = objectfifo.acquire @scores (Consume, 3) : !gm_half, !gm_half, !gm_half
-      func.call @raise_max(%three_held#2, %max_ahead) : (!gm_half, !row) -> ()
+      func.call @look_ahead(%three_held#2, %max_ahead) : (!gm_half, !row) -> ()
       scf.for %tile = %c0 to %kv_tiles step %c1 {
         %phase = arith.remui %tile, %c4 : index
-        %ahead = arith.addi %tile, %c3 : index
-        %has_ahead = arith.cmpi slt, %ahead, %kv_tiles : index
-        scf.if %has_ahead {
-          %held:4 = objectfifo.acquire @scores (Consume, 4) : !gm_half, !gm_half, !gm_half, !gm_half
-          func.call @raise_max(%held#3, %max_ahead) : (!gm_half, !row) -> ()
-        }
         %starts_span = arith.cmpi eq, %phase, %c0 : index
         scf.if %starts_span {
+          // The span's last tile completes its maximum. It is in UB now, so its weights go first.
+          %span:4 = objectfifo.acquire @scores (Consume, 4) : !gm_half, !gm_half, !gm_half, !gm_half
+          func.call @raise_max(%span#3, %max_ahead) : (!gm_half, !row) -> ()
           pto.tsub ins(%max_row, %max_ahead : !row, !row) outs(%rescale_row : !row)
           pto.tmuls ins(%rescale_row, %scale : !row, f32) outs(%rescale_row : !row)
           pto.texp ins(%rescale_row : !row) outs(%rescale_row : !row)
           pto.tmov ins(%max_ahead : !row) outs(%max_row : !row)
+        } else {
+          %ahead = arith.addi %tile, %c3 : index
+          %has_ahead = arith.cmpi slt, %ahead, %kv_tiles : index
+          scf.if %has_ahead {
+            %held:5 = objectfifo.acquire @scores (Consume, 5) : !gm_half, !gm_half, !gm_half, !gm_half, !gm_half
+            func.call @look_ahead(%held#4, %max_ahead) : (!gm_half, !row) -> ()
+          }
+          %scores = objectfifo.acquire @scores (Consume, 1) : !gm_half
+          func.call @load(%scores) : (!gm_half) -> ()
+          objectfifo.release @scores (Consume, 1)
         }
-
-        %scores = objectfifo.acquire @scores (Consume, 1) : !gm_half
-        func.call @load(%scores) : (!gm_half) -> ()
-        objectfifo.release @scores (Consume, 1)
         %s = objectfifo.acquire @loaded (Consume, 1) : !half
         pto.trowexpandsub ins(%s, %max : !half, !column) outs(%s : !half)
         pto.tmuls ins(%s, %scale : !half, f32) outs(%s : !half)
@@ -253,6 +267,9 @@ func.func @wide_attention(%q: !pto.ptr<f16>, %k: !pto.ptr<f16>, %v: !pto.ptr<f16
 
         // By now the cube has finished the span before this one. Add that, and move to this span's maximum.
         %ends_span = arith.cmpi eq, %phase, %c3 : index
+        scf.if %ends_span {
+          objectfifo.release @scores (Consume, 1)
+        }
         %has_earlier = arith.cmpi sge, %tile, %c4 : index
         %updates = arith.andi %ends_span, %has_earlier : i1
         scf.if %updates {

@@ -25,7 +25,7 @@ mlir::LogicalResult expandEnds(objectfifo::CreateOp fifo, objectfifo::LinkOp lin
 /// Refuses writes to objects that another reader would see, and layouts that a slot does not have.
 mlir::LogicalResult checkSharedObjects(mlir::ModuleOp module, mlir::SymbolTable &symbols);
 
-/// Adds what view ends need beyond their signals.
+/// Leaves the stores to a view that is not split to vector core 0.
 void protectViews(mlir::ModuleOp module, mlir::SymbolTable &symbols);
 
 } // namespace sluice::expand

@@ -81,31 +81,11 @@ LogicalResult expand::checkSharedObjects(ModuleOp module, SymbolTable &symbols) 
 }
 
 void expand::protectViews(ModuleOp module, SymbolTable &symbols) {
-  DenseSet<std::pair<StringRef, Port>> unusualEnds;
   DenseSet<Operation *> guarded;
-  for (ObjectUse use : findUses(module, symbols)) {
-    if (!use.isView())
-      continue;
-    bool produces = use.port == Port::Produce;
-    Pipe signals = !produces ? Pipe::MTE2 : use.fifo.getFrom() == End::Cube ? Pipe::FIX : Pipe::MTE3;
-    if (use.op.getPipe() != signals)
-      unusualEnds.insert({use.fifo.getSymName(), use.port});
-    if (produces && use.isBroadcast() && guarded.insert(use.op).second) {
+  for (ObjectUse use : findUses(module, symbols))
+    if (use.port == Port::Produce && use.isBroadcast() && guarded.insert(use.op).second) {
       CopyBuilder builder(use.op);
       builder.when(builder.isFirstCore(),
                    [&] { use.op->moveBefore(builder.getInsertionBlock(), builder.getInsertionPoint()); });
     }
-  }
-  // An end signals from one pipe, which says nothing of a producer's loads or a consumer's stores.
-  if (!unusualEnds.empty())
-    module.walk([&](ReleaseOp release) {
-      if (unusualEnds.contains({release.getFifo(), release.getPort()}))
-        IndexBuilder(release).create<pto::BarrierOp>(Pipe::All);
-    });
-  // Nor does a wait that holds only that pipe.
-  if (!unusualEnds.empty() && pto::getTarget(module).hasIntraBlockFlags)
-    module.walk([&](AcquireOp acquire) {
-      if (unusualEnds.contains({acquire.getFifo(), acquire.getPort()}))
-        IndexBuilder(acquire->getNextNode()).create<pto::BarrierOp>(Pipe::All);
-    });
 }

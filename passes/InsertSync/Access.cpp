@@ -32,6 +32,9 @@ bool sync::mayMeet(const Footprint &earlier, const Footprint &later, Separation 
   if (earlier.endpoint && (nested || earlier.endpoint != later.endpoint || earlier.object != later.object ||
                            (earlier.object && trips && loop == earlier.freshIn)))
     return false;
+  // A signal about a slot in GM covers every window of it.
+  if (earlier.window.has_value() != later.window.has_value())
+    return true;
   if (earlier.window) {
     auto meetIn = [&](Operation *scope) {
       // The runs of a stage are trips of the loop around it.

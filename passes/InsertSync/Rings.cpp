@@ -20,7 +20,7 @@ Rings::Rings(Operation *section, Bounds &bounds, SpareIds &spare) : section(sect
   });
   for (End &end : llvm::make_second_range(ends)) {
     end.signals = end.pool.crossesCores();
-    if (end.pool.isDirect())
+    if (end.signals)
       end.entry = end.exit = getSignalPipe(end.pool, end.endpoint.getCore(), end.endpoint.getRole());
     if (!end.signals)
       pools[end.pool][static_cast<int>(end.endpoint.getRole())] = &end;
@@ -35,7 +35,7 @@ Rings::Rings(Operation *section, Bounds &bounds, SpareIds &spare) : section(sect
       for (const Origin &origin : findOrigins(touch.value, bounds)) {
         if (auto slot = origin.root.getDefiningOp<SlotOp>()) {
           End &end = ends[nameIn(slot)];
-          if (end.pool.isDirect())
+          if (end.pool.crossesCores())
             continue;
           end.exit = getTouchingPipe(op);
           end.entry = end.entry.value_or(getTouchingPipe(op));

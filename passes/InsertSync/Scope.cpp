@@ -23,9 +23,15 @@ public:
       : target(pto::getTarget(section)), rings(rings), bounds(bounds), footprints(footprints) {
     section->walk([&](pto::TileOp op) {
       for (Touch touch : getTouches(op))
-        if (touch.writes && !isa<pto::TileType>(touch.value.getType()))
-          for (const Origin &origin : findOrigins(touch.value, bounds))
-            writtenTensors.insert(spaceOf(origin.root));
+        if (!isa<pto::TileType>(touch.value.getType()))
+          for (const Origin &origin : findOrigins(touch.value, bounds)) {
+            auto slot = origin.root.getDefiningOp<SlotOp>();
+            bool isOffPipe = slot && op.getPipe() != *rings.endOf(slot).exit;
+            if (isOffPipe)
+              offPipeEnds.insert(&rings.endOf(slot));
+            if (touch.writes || isOffPipe)
+              writtenTensors.insert(spaceOf(origin.root));
+          }
     });
   }
 
@@ -89,7 +95,9 @@ private:
           accesses.push_back({footprint, getTouchingPipe(op), touch.writes, kind});
     } else if (isa<WaitOp, PostOp>(op)) {
       const Rings::End &end = rings.endOf(op);
-      if (!end.signals || PoolOp(end.pool).isGlobal())
+      // A wait for a slot in GM holds the whole core, unless the chip can hold just one pipe.
+      bool coversAllAccesses = !offPipeEnds.contains(&end) || (isa<WaitOp>(op) && !target.hasIntraBlockFlags);
+      if (!end.signals || (PoolOp(end.pool).isGlobal() && coversAllAccesses))
         return accesses;
       Footprint &object = footprints.emplace_back();
       describeSlot(object, op);
@@ -141,6 +149,9 @@ private:
       int64_t address = pool.getAddress().value_or(0);
       footprint.space = &target.memory(type.getMemory());
       footprint.hull = {address, address + pool.getDepth() * Buffer::getStride(type, target)};
+    } else {
+      footprint.space = pool;
+      footprint.hull = {0, 1};
     }
     if (!end.signals)
       return;
@@ -230,6 +241,8 @@ private:
   std::deque<Footprint> &footprints;
   DenseMap<Value, SmallVector<Footprint *, 1>> byValue;
   DenseSet<const void *> writtenTensors;
+  /// The ends in GM that touch their slots on another pipe than they signal from, as a consumer's store does.
+  DenseSet<const Rings::End *> offPipeEnds;
   Footprint *hiddenScratch = nullptr;
 };
 

@@ -69,22 +69,3 @@ func.func @a_link_frees_its_source_after_the_last_piece(%p: !pto.ptr<f32>, %n: i
   objectfifo.release @small (Consume, 1)
   return
 }
-
-// -----
-
-!vec = !pto.tile_buf<vec, 8x16xf32>
-!acc = !pto.tile_buf<acc, 16x16xf32, blayout=col_major, slayout=row_major, fractal=1024>
-!part = !pto.partition_tensor_view<8x16xf32>
-
-// CHECK-LABEL: @a_consumer_stores_to_its_slot
-// CHECK: pto.tstore
-// CHECK-NEXT: pto.barrier <PIPE_ALL>
-// CHECK-NEXT: objectfifo.release
-objectfifo.create @f cube -> vector split rows : !acc -> !part
-func.func @a_consumer_stores_to_its_slot(%p: !pto.ptr<f32>, %n: index) {
-  %a = objectfifo.acquire @f (Consume, 1) : !part
-  %t = pto.alloc_tile : !vec
-  pto.tstore ins(%t : !vec) outs(%a : !part)
-  objectfifo.release @f (Consume, 1)
-  return
-}
