@@ -76,9 +76,15 @@ Limit findLimit(const sim::Simulation &simulation, const sim::Launch &launch) {
   if (share(outcome.cycles, busiest->busyCycles) <= wellOverlapped)
     return {"work", text("the work on ", pipe, "; ", adviceForWork(busiest->pipe)),
             rank(busiest->work, simulation.sites)};
-  int64_t active = busiest->lastEnd - busiest->firstStart;
-  int64_t stalled = active - busiest->busyCycles, outside = outcome.cycles - active;
-  if (stalled >= outside)
+  // A pipe often does a little, such as clearing a tile, long before its steady work begins or after it ends.
+  auto idleUntil = [&](int64_t work) {
+    auto after = llvm::partition_point(busiest->progress, [&](auto point) { return point.first <= work; });
+    return std::prev(after)->second - std::prev(after)->first;
+  };
+  int64_t margin = busiest->busyCycles / 20, atStart = idleUntil(margin);
+  int64_t stalled = idleUntil(busiest->busyCycles - margin) - atStart;
+  int64_t atEnd = outcome.cycles - busiest->busyCycles - atStart - stalled;
+  if (stalled >= atStart + atEnd)
     return {"waits",
             text("waits, which idle ", pipe, " for ", stalled,
                  " cycles; see the remarks for a loop that is not pipelined, or use smaller tiles or deeper FIFOs so "
@@ -86,9 +92,8 @@ Limit findLimit(const sim::Simulation &simulation, const sim::Launch &launch) {
             rank(busiest->stalls, simulation.sites)};
   if (outcome.queuesBlocks)
     return {"blocks", "the number of cores: some blocks wait for others to end; launch fewer, with more work each"};
-  return {"fill", text("filling and draining the pipes: ", pipe, " has nothing to do for the first ",
-                       busiest->firstStart, " and the last ", outcome.cycles - busiest->lastEnd,
-                       " cycles; more or smaller tiles in each block hide more of that")};
+  return {"fill", text("filling and draining the pipes: ", pipe, " idles for ", atStart, " cycles at the start and ",
+                       atEnd, " at the end; more or smaller tiles in each block hide more of that")};
 }
 
 } // namespace

@@ -70,16 +70,38 @@ private:
 /// How many tile ops, waits and posts a search looks at, so that long blocks take linear time.
 constexpr int maxDistance = 256;
 
+bool isLoad(Operation *op) {
+  auto tileOp = dyn_cast<pto::TileOp>(op);
+  return tileOp && tileOp.getFamily() == pto::Family::Load;
+}
+
 /// The load whose completion implies that of all the loads before `post`, if it is close by.
 pto::TileOp findLastLoad(Operation *post) {
   int distance = 0;
   for (Operation *op = post; op && !op->getNumRegions() && distance < maxDistance; op = op->getPrevNode()) {
-    auto tileOp = dyn_cast<pto::TileOp>(op);
-    if (tileOp && tileOp.getFamily() == pto::Family::Load)
-      return tileOp;
+    if (isLoad(op))
+      return cast<pto::TileOp>(op);
     distance += isa<pto::TileOp, WaitOp, PostOp>(op);
   }
   return {};
+}
+
+/// A load in the block of `post` that is complete when `pipe` reaches it, and is one of the last few before it.
+Operation *findLoadBehind(Operation *post, Pipe pipe) {
+  constexpr int maxLoads = 4;
+  int distance = 0, loads = 0;
+  for (Operation *op = post; op && distance < maxDistance && loads < maxLoads; op = op->getPrevNode()) {
+    distance += isa<pto::TileOp, WaitOp, PostOp>(op);
+    if (!isLoad(op))
+      continue;
+    ++loads;
+    AfterLoad ordered(cast<pto::TileOp>(op));
+    for (Operation *next = op->getNextNode(); next != post; next = next->getNextNode())
+      ordered.pass(*next);
+    if (ordered.includes(pipe))
+      return op;
+  }
+  return nullptr;
 }
 
 } // namespace
@@ -146,16 +168,17 @@ Channels::Channels(ModuleOp module) {
       for (Operation *section : sections)
         if (pto::getDeclaredCore(section) == endpoint.getCore())
           end.section = section;
-      byEndpoint[endpoint.getSymName()] = {0, found->second, endpoint.getRole()};
+      byEndpoint[endpoint.getSymName()] = {found->second, endpoint.getRole()};
     }
   module.walk([&](Operation *op) {
+    if (isa<WaitOp, PostOp>(op) || isLoad(op))
+      positions.try_emplace(op, positions.size());
     if (!isa<WaitOp, PostOp>(op))
       return;
     auto found = byEndpoint.find(op->getAttrOfType<FlatSymbolRefAttr>("endpoint").getValue());
     if (found == byEndpoint.end())
       return;
     Place place = found->second;
-    place.position = static_cast<int>(places.size());
     places[op] = place;
     Channel::End &end = all[place.channel].ends[static_cast<int>(place.role)];
     (isa<WaitOp>(op) ? end.waits : end.posts).push_back(op);
@@ -176,7 +199,7 @@ LogicalResult Channels::checkEnds() const {
 }
 
 Trace Channels::trace(SmallVector<Trace::Mark> marks) const {
-  std::ranges::sort(marks, {}, [&](const Trace::Mark &mark) { return places.at(mark.op).position; });
+  std::ranges::sort(marks, {}, [&](const Trace::Mark &mark) { return positions.at(mark.op); });
   return Trace(marks);
 }
 
@@ -215,18 +238,34 @@ std::optional<int> Channels::findRoundTrip(const Channel &channel) const {
 
   // Objects begun - objects read = (objects begun - replies taken) + (replies taken - objects read).
   std::optional<int64_t> least;
-  for (auto &[reply, loadsBefore] :
-       llvm::make_range(replies.begin(), replies.begin() + std::min(replies.size(), maxReplies))) {
-    SmallVector<Trace::Mark> atProducer, atConsumer;
+  auto consider = [&](const Channel &reply, SmallVector<Trace::Mark> atConsumer) {
+    SmallVector<Trace::Mark> atProducer;
     for (Operation *begun : channel.end(Role::Fills).waits)
       atProducer.push_back({begun, 1});
-    for (Operation *taken : reply->end(Role::Drains).waits)
+    for (Operation *taken : reply.end(Role::Drains).waits)
       atProducer.push_back({taken, -1});
-    for (Operation *sent : reply->end(Role::Fills).posts)
-      atConsumer.push_back({sent, 1 - loadsBefore.lookup(sent)});
-    std::optional<int64_t> ahead = trace(atProducer).getPeakSum(), early = trace(atConsumer).getPeakSum();
+    std::optional<int64_t> ahead = trace(atProducer).getPeakSum(), early = trace(std::move(atConsumer)).getPeakSum();
     if (ahead && early)
       least = std::min(least.value_or(INT_MAX), std::max<int64_t>(*ahead + *early, 1));
+  };
+  for (auto &[reply, loadsBefore] : replies.getArrayRef().take_front(maxReplies)) {
+    SmallVector<Trace::Mark> atConsumer;
+    for (Operation *sent : reply->end(Role::Fills).posts)
+      atConsumer.push_back({sent, 1 - loadsBefore.lookup(sent)});
+    consider(*reply, std::move(atConsumer));
+  }
+
+  // A reply that follows some other load also follows all those before that one, as in a later trip of a pipeline.
+  for (const Channel &reply : ArrayRef(all).take_front(least ? 0 : 2 * maxReplies)) {
+    if (reply.getProducer() == channel.getProducer() || (reply.isFirstCoreOnly() && !channel.isFirstCoreOnly()))
+      continue;
+    SmallVector<Trace::Mark> atConsumer;
+    for (Operation *freed : channel.end(Role::Drains).posts)
+      atConsumer.push_back({freed, -1});
+    for (Operation *sent : reply.end(Role::Fills).posts)
+      atConsumer.push_back({findLoadBehind(sent, reply.getPipe(Role::Fills)), 1});
+    if (llvm::all_of(atConsumer, [](Trace::Mark mark) { return mark.op; }))
+      consider(reply, std::move(atConsumer));
   }
   if (!least || *least > pto::getTarget(channel.pool).maxPendingSignals)
     return std::nullopt;

@@ -63,7 +63,7 @@ public:
   /// Fails, with an error, unless there is code for both ends of each.
   mlir::LogicalResult checkEnds() const;
 
-  /// The trace of some waits and posts of one core, given in any order.
+  /// The trace of some waits, posts and loads of one core, given in any order.
   Trace trace(llvm::SmallVector<Trace::Mark> marks) const;
   /// The channel into which `op` posts an object, or null.
   const Channel *getFilledBy(mlir::Operation *op) const;
@@ -76,11 +76,12 @@ public:
 
 private:
   struct Place {
-    int position;
     size_t channel;
     objectfifo::Role role;
   };
   llvm::DenseMap<mlir::Operation *, Place> places;
+  /// The waits, posts and loads, numbered in the order of the text.
+  llvm::DenseMap<mlir::Operation *, int> positions;
 };
 
 /// Labels a signal, or a pipe op, for messages and for the timeline.

@@ -83,10 +83,12 @@ public:
         waitsAndSets[edge.source][1].push_back(event);
       }
 
-    // The set that is awaited first goes first.
-    for (auto &[waits, sets] : waitsAndSets)
+    // The set that is awaited first goes first, and the wait that is likely to take longest goes last.
+    for (auto &[waits, sets] : waitsAndSets) {
       std::ranges::stable_sort(
           sets, {}, [](const Event &event) { return std::pair(event.edge().distance, event.edge().target); });
+      std::ranges::stable_sort(waits, {}, [&](const Event &event) { return scope.order.start(event.edge()); });
+    }
 
     for (auto [index, statement] : llvm::enumerate(scope.statements)) {
       const auto &[waits, sets] = waitsAndSets[index];
@@ -95,15 +97,19 @@ public:
         fence.reset();
       if (fence)
         remarkOn(statement.op, *fence);
+      // A barrier before the waits costs no time if they hold the pipe.
+      IndexBuilder builder(statement.op);
+      for (OpBuilder::InsertPoint place : statement.before) {
+        builder.restoreInsertionPoint(place);
+        for (auto [pipe, reason] : statement.barriers)
+          createBarrier(builder, pipe, explain(reason));
+      }
       if (fence || !waits.empty())
         onEveryPath(index, /*after=*/false, [&](IndexBuilder &builder) {
           createAll(builder, waits, /*sets=*/false);
           if (fence)
             createBarrier(builder, Pipe::All, explain(fence->reason));
         });
-      IndexBuilder builder(statement.op);
-      for (auto [pipe, reason] : statement.barriers)
-        createBarrier(builder, pipe, explain(reason));
       if (statement.loop)
         placeLoop(statement);
       if (!sets.empty())
@@ -148,16 +154,18 @@ private:
   void onEveryPath(int index, bool after, function_ref<void(IndexBuilder &)> create) {
     const Statement &statement = scope.statements[index];
     IndexBuilder builder(statement.op);
-    if (after)
-      builder.setInsertionPoint(statement.op->getBlock(), statement.next);
+    SmallVector<OpBuilder::InsertPoint, 1> places = after ? statement.after : statement.before;
     int inside = statement.branch;
     for (; inside >= 0; inside = scope.branches[inside].parent) {
       const Branch &branch = scope.branches[inside];
       if (branch.op == scope.loop || index != (after ? branch.end - 1 : branch.begin))
         break;
-      builder.setInsertionPoint(branch.op->getBlock(), after ? branch.next : branch.op->getIterator());
+      places = {{branch.op->getBlock(), after ? branch.next : branch.op->getIterator()}};
     }
-    create(builder);
+    for (OpBuilder::InsertPoint place : places) {
+      builder.restoreInsertionPoint(place);
+      create(builder);
+    }
     for (; inside >= 0; inside = scope.branches[inside].parent) {
       const Branch &branch = scope.branches[inside];
       builder.setInsertionPoint(index < branch.middle ? getSecondArm(branch)

@@ -17,6 +17,33 @@ using namespace sluice::sync;
 
 namespace {
 
+OpBuilder::InsertPoint placeBefore(Operation *op) { return {op->getBlock(), op->getIterator()}; }
+OpBuilder::InsertPoint placeAfter(Operation *op) { return {op->getBlock(), std::next(op->getIterator())}; }
+
+/// Makes one statement of each pair of ops in the arms of the scope's last branch, if they match, and drops the branch.
+void mergeTwinArms(Scope &scope) {
+  const Branch &branch = scope.branches.back();
+  MutableArrayRef<Statement> all = scope.statements;
+  auto first = all.slice(branch.begin, branch.middle - branch.begin), second = all.drop_front(branch.middle);
+  if (!std::ranges::equal(first, second, [](const Statement &a, const Statement &b) {
+        auto one = dyn_cast<pto::TileOp>(a.op), other = dyn_cast<pto::TileOp>(b.op);
+        return one && other && one.getPipe() == other.getPipe();
+      }))
+    return;
+  for (auto [kept, twin] : llvm::zip(first, second)) {
+    kept.before.append(twin.before);
+    kept.after.append(twin.after);
+    kept.accesses.append(twin.accesses);
+    kept.branch = branch.parent;
+  }
+  if (!first.empty()) {
+    first.front().before = {placeBefore(branch.op)};
+    first.back().after = {placeAfter(branch.op)};
+  }
+  scope.statements.resize(branch.middle);
+  scope.branches.pop_back();
+}
+
 class ScopeBuilder {
 public:
   ScopeBuilder(Operation *section, const Rings &rings, Bounds &bounds, std::deque<Footprint> &footprints)
@@ -37,11 +64,12 @@ public:
 
   void addBlock(Scope &scope, Block &block, int branch, Trips trips = {}) {
     for (Operation &op : block) {
-      Statement statement = {&op, std::next(op.getIterator()), branch};
+      auto makeStatement = [&] { return Statement{&op, {placeBefore(&op)}, {placeAfter(&op)}, branch}; };
       if (auto choice = dyn_cast<scf::IfOp>(op); choice && !op.hasAttr(stageAttrName)) {
         addBranch(scope, &op, choice.getThenRegion(), &choice.getElseRegion(), branch, trips);
       } else if (isa<scf::ForOp, scf::WhileOp, scf::IfOp>(op)) {
-        scope.statements.push_back({&op, op.getIterator(), branch});
+        scope.statements.push_back({&op, {placeBefore(&op)}, {placeBefore(&op)}, branch});
+        Statement statement = makeStatement();
         statement.loop = scope.children.emplace_back(std::make_unique<Scope>()).get();
         statement.loop->loop = &op;
         statement.loop->repeats = scope.repeats || !isa<scf::IfOp>(op);
@@ -52,6 +80,7 @@ public:
       } else if (auto tile = dyn_cast<pto::AllocTileOp>(op)) {
         scope.period = std::max(scope.period, getCopies(tile));
       } else if (isa<pto::PTODialect>(op.getDialect()) ? !isPure(&op) : isa<WaitOp, PostOp>(op)) {
+        Statement statement = makeStatement();
         statement.accesses = getAccesses(&op);
         for (Access &access : statement.accesses) {
           access.trips = access.footprint->trips.intersect(trips);
@@ -75,8 +104,9 @@ private:
     scope.branches[index].middle = size();
     if (second && !second->empty())
       addBlock(scope, second->front(), index, tripsIf(false));
-    if ((scope.branches[index].end = size()) == scope.branches[index].begin)
-      scope.branches.pop_back();
+    scope.branches[index].end = size();
+    if (index + 1 == std::ssize(scope.branches))
+      mergeTwinArms(scope);
   }
 
   SmallVector<Access, 0> getAccesses(Operation *op) {

@@ -14,10 +14,13 @@ class Rings;
 struct Scope;
 
 /// An op, or a whole nested loop. An empty statement stands before each loop, as a second place for events.
+///
+/// If the arms of an `scf.if` use the same pipes in the same order, each statement stands for an op of either arm. The
+/// arms then share their events, and neither has to run the other's.
 struct Statement {
   mlir::Operation *op;
-  /// Where sets go.
-  mlir::Block::iterator next;
+  /// Where waits and sets go: one place on each path.
+  llvm::SmallVector<mlir::OpBuilder::InsertPoint, 1> before, after;
   /// The innermost branch around it, or -1.
   int branch;
   Scope *loop = nullptr;

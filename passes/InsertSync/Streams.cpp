@@ -36,8 +36,10 @@ public:
     for (int n = 0; n < count; ++n) {
       if (isSafe(n, width) || setAt(n + width) >= edge(n).target)
         continue;
-      int first = std::ranges::min(std::views::iota(n, n + (carefully ? width : 1)), {},
-                                   [&](int candidate) { return setAt(candidate + 1) - setAt(candidate); });
+      // A merge makes the statements between two waits wait for those between the two sets.
+      int first = std::ranges::min(std::views::iota(n, n + (carefully ? width : 1)), {}, [&](int candidate) {
+        return int64_t{setAt(candidate + 1) - setAt(candidate)} * (waitAt(candidate + 1) - waitAt(candidate));
+      });
       Edge joined = edge(first);
       joined.source = edge(first + 1).source;
       joined.distance = first / count - setTrip(first + 1);
@@ -88,6 +90,7 @@ private:
   const Edge &edge(int n) const { return edges[n % count]; }
   int setTrip(int n) const { return n / count - edge(n).distance; }
   int setAt(int n) const { return edge(n).source + setTrip(n) * order.size; }
+  int waitAt(int n) const { return edge(n).target + n / count * order.size; }
 
   Order &order;
   const std::vector<Edge> &edges;

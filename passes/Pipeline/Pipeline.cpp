@@ -30,6 +30,7 @@
 #include "passes/SplitTiles/Pass.h"
 #include "passes/ThreadCounters/Pass.h"
 #include "passes/UnrollRotations/Pass.h"
+#include "passes/UnrollShortLoops/Pass.h"
 
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Pass/PassRegistry.h"
@@ -39,10 +40,11 @@ using namespace sluice;
 
 /// The passes after the proof, in order. They have no options.
 static constexpr std::array lowerings = {
-    createPlacePops,     createCompleteOps,   createExpandFifos,  createSplitTiles,     createSplitFifos,
-    createLowerAccesses, createPipelineLoops, createChooseDepths, createPlanMemory,     createInsertSync,
-    createBindPops,      createRotateSlots,   createLowerToPipes, createAssignFlags,    createPlanWorkspace,
-    createSetUpFfts,     createMaintainCache, createFitMatmuls,   createAddressSignals, createThreadCounters};
+    createPlacePops,     createCompleteOps,   createExpandFifos,      createSplitTiles,   createSplitFifos,
+    createLowerAccesses, createPipelineLoops, createUnrollShortLoops, createChooseDepths, createPlanMemory,
+    createInsertSync,    createBindPops,      createRotateSlots,      createLowerToPipes, createAssignFlags,
+    createPlanWorkspace, createSetUpFfts,     createMaintainCache,    createFitMatmuls,   createAddressSignals,
+    createThreadCounters};
 
 void sluice::buildFrontEnd(OpPassManager &passes, const std::string &entry) {
   passes.addPass(createSelectEntry({entry}));

@@ -79,6 +79,8 @@ struct PipeLoad {
   int64_t busyCycles = 0;
   /// When its first work began and its last ended.
   int64_t firstStart = 0, lastEnd = 0;
+  /// The work that was done when an op began, and that time: one pair for each further hundredth of work.
+  std::vector<std::pair<int64_t, int64_t>> progress;
   /// By site: the cycles that each op worked, and the idle cycles between `firstStart` and `lastEnd` that each wait
   /// caused.
   std::map<uint32_t, int64_t> work, stalls;

@@ -113,6 +113,8 @@ int64_t Processor::schedule(Pipe pipe, Span::Kind kind, int64_t cycles, const Wh
     queue.pendingStalls.clear();
     if (load.busyCycles == 0)
       load.firstStart = start;
+    if (load.progress.empty() || load.busyCycles > load.progress.back().first + load.busyCycles / 100)
+      load.progress.emplace_back(load.busyCycles, start);
     load.lastEnd = end;
     load.busyCycles += cycles;
     load.work[where.site] += cycles;

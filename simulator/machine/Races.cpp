@@ -96,7 +96,13 @@ void Processor::touch(Storage &storage, std::span<const ByteRange> ranges, Mode 
           check(earlier, {at->first, segment.end});
       check(segment.write, {at->first, segment.end});
       if (mode != Mode::Write && std::ranges::none_of(segment.since, isFinal)) {
-        std::erase_if(segment.since, standsFor);
+        // An op that works in place writes these bytes next, which must follow the pipe's last read before its own.
+        Stamp spared;
+        for (const Access &earlier : segment.since)
+          if (storage.memory == Memory::Vec && standsFor(earlier) && !isOrdered(earlier))
+            spared = earlier.stamp;
+        std::erase_if(segment.since,
+                      [&](const Access &earlier) { return standsFor(earlier) && earlier.stamp != spared; });
         segment.since.push_back(access);
       }
       if (segment.end == range.end)

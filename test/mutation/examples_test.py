@@ -8,23 +8,26 @@ import mutate
 import numpy as np
 from reference import EXAMPLES
 
-
-# A ring's free signal matters only once the ring has gone round, and an outer loop's events only in its second trip.
-LONG = {
-    "attention": dict(q_len=384, kv_len=2048),
-    "wide_attention": dict(q_len=384, kv_len=2048),
-    "causal_attention": dict(kv_heads=1, group=2, len=700),
-    "paged_attention": dict(sequences=6, longest=2000),
-    "matmul_bias_relu": dict(m=512, n=512, k=256),
-    "matmul_w8a8": dict(m=500, n=512, k=512),
-    "mlp": dict(m=384, hidden=2048),
-    "residual_block": dict(m=2560),
-    "rmsnorm_projection": dict(m=1500, n=300),
+# A ring's free signal matters only once the ring has gone round, an outer loop's events only in its second trip, and
+# some events only where an inner loop is empty or a matmul small.
+EXTREMES = {
+    "attention": ["q_len=384 kv_len=2048", "q_len=384 kv_len=0"],
+    "wide_attention": ["q_len=384 kv_len=2048"],
+    "causal_attention": ["kv_heads=1 group=2 len=700"],
+    "matmul_bias_relu": ["m=512 n=512 k=256"],
+    "matmul_bias_gelu": ["m=1 n=1 k=500"],
+    "matmul_w8a8": ["m=500 n=512 k=512", "m=1 n=128 k=768"],
+    "dataflow_gemm": ["m=1 n=1 k=500"],
+    "mlp": ["m=384 hidden=2048"],
+    "residual_block": ["m=2560"],
+    "rmsnorm_projection": ["m=1500 n=300", "m=1500 n=0"],
+    "rope": ["tokens=500 heads=0"],
 }
 
 
 def list_launches(name, example, folder):
-    for seed, (blocks, sizes) in enumerate(example.launches + ([(1, LONG[name])] if name in LONG else [])):
+    yield from EXTREMES.get(name, [])
+    for seed, (blocks, sizes) in enumerate(example.launches):
         case = example.make_case(seed, **sizes)
         words = [f"--blocks {blocks}", *(f"{name}={value}" for name, value in case.scalars.items())]
         # Indices steer the kernel, so even a check needs them.

@@ -41,6 +41,31 @@ def test_two_inputs_fetched_two_ahead():
     assert _stall_per_trip(kernel) < 1.2
 
 
+def test_arms_with_the_same_pipes_share_their_events():
+    def arm(name):
+        return [load("a", "i"), op(name, "b", "a", "a"), store("b", "i")]
+
+    choice = [when("i % 3 == 0", arm("tadd"))[:-1], "} else {", arm("tmul"), "}"]
+    kernel = Kernel(section("vector", alloc("a", "b"), loop("i", "n", choice)))
+    kernel.compute([X[i] * (2 if i % 3 == 0 else X[i]) for i in range(7)], 7)
+    assert len(re.findall(r"wait_flag\w*\[<PIPE_MTE2>, <PIPE_V>", kernel.lower())) == 2
+
+
+def test_short_loops_of_placed_tiles_are_unrolled():
+    def kernel(trips, placed=True):
+        addresses = [f"%at_{name} = arith.constant {at} : i64" for name, at in (("a", 0), ("sum", 1024))]
+        tiles = [f"%{name} = pto.alloc_tile addr = %at_{name} : !vec" for name in ("a", "sum")]
+        step = [when("j == 0", op("tmov", "sum", "a"))[:-1], "} else {", op("tadd", "sum", "sum", "a"), "}"]
+        inner = loop("j", trips, load("a", f"i * {trips} + j"), step)
+        declared = [addresses, tiles] if placed else alloc("a", "sum")
+        return Kernel(section("vector", declared, loop("i", "n", inner, store("sum", "i"))))
+
+    for trips, placed, loops in ((2, True, 1), (1, True, 1), (3, True, 2), (2, False, 2)):
+        kernel(trips, placed).compute(X[: 5 * trips].reshape(5, trips, 16, 16).sum(axis=1), 5)
+        lowered = kernel(trips, placed).lower()
+        assert (lowered.count("scf.for"), lowered.count("scf.if")) == (loops, loops - 1)
+
+
 def _ping_pong(pick):
     steps = [lambda name: load(name, "i"), lambda name: op("tadd", name, name, name), lambda name: store(name, "i")]
     return Kernel(section("vector", alloc("even", "odd"), loop("i", "n", pick(steps))))

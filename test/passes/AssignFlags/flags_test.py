@@ -83,9 +83,10 @@ def round_trip(answer, options="", attribute=""):
 
 
 def test_a_reply_stands_for_the_free_signal():
+    """And a later question for that of the reply."""
     for options, attribute in (("", ""), ("depth 1", ""), ("depth 8", ""), ("", " {objectfifo.lag = 0}")):
         source = round_trip(lambda ask, reply: ask.answer(reply), options, attribute)
-        assert "ask: a slot is free" not in lowered(source) and "reply: a slot is free" in lowered(source)
+        assert "a slot is free" not in lowered(source)
         for n in (0, 1, 2, 37):
             verify(source, lambda x, n=n: (x[:n] @ W + 1) @ W, n)
 

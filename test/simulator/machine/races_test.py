@@ -38,6 +38,14 @@ def test_the_next_load_must_wait_for_the_last_read():
         assert phrase in result.stderr, result.stderr
 
 
+def test_an_op_in_place_must_follow_an_earlier_read():
+    def body(guard):
+        return tiles("a", "b") + load("a") + flag("MTE2", "V") + add("b", "a", "a") + guard + add("a", "a", "a")
+
+    verdict(body(barrier("V"))).passes()
+    verdict(body("")).fails("race", "PIPE_V barrier")
+
+
 def test_a_flag_covers_only_what_came_before_its_set():
     verdict(tiles("a") + load("a") + flag("MTE2", "MTE3") + store("a")).passes()
     late = tiles("a") + set_event("MTE2", "MTE3") + load("a") + wait_event("MTE2", "MTE3") + store("a")

@@ -53,6 +53,15 @@ def test_pipes_overlap_unless_they_wait():
         assert serial["limit"]["ops"][0]["op"].startswith(("pto.wait_flag", "pto.barrier"))
 
 
+def test_a_small_op_before_the_first_wait_does_not_make_filling_a_stall():
+    loads = loop("%c4", load("a") + barrier("MTE2"))
+    adds = loop("%c30", add("a", "a", "a") + barrier("V"))
+    assert (
+        report(kernel(tiles("a", "b") + add("b", "b", "b") + loads + flag("MTE2", "V") + adds))["limit"]["kind"]
+        == "fill"
+    )
+
+
 def test_a_full_queue_holds_the_other_pipes():
     def cycles(loads):
         first = loop(f"%c{loads}", load("a") + barrier("MTE2"))
