@@ -52,41 +52,35 @@ constexpr Target a3 = {
 };
 
 // The last 8 KiB of UB are for register spills and Ascend C. No table of event pairs is published, so we take A3's.
-constexpr Target a5 = {
-    .name = "a5",
-    .coreVersion = 310,
-    .npuArch = 3510,
-    .ptoIsaPort = PtoIsaPort::A5,
-    .residentBlocks = 28,
-    .memories = {{
-        /*Global=*/{},
-        /*Vec=*/{.bytes = 256 * kib, .usableBytes = 248 * kib},
-        /*Mat=*/{.bytes = 512 * kib, .usableBytes = 512 * kib},
-        /*Left=*/{.bytes = 64 * kib, .usableBytes = 64 * kib, .alignment = 512, .placement = 512},
-        /*Right=*/{.bytes = 64 * kib, .usableBytes = 64 * kib, .alignment = 512, .placement = 512},
-        /*Acc=*/{.bytes = 256 * kib, .usableBytes = 256 * kib, .alignment = 64, .placement = 512},
-        /*Bias=*/{.bytes = 4 * kib, .usableBytes = 4 * kib, .alignment = 64, .placement = 64},
-        /*Scaling=*/{.bytes = 4 * kib, .usableBytes = 4 * kib, .alignment = 64, .placement = 128},
-    }},
-    .queueDepths = {{{32, 0, 16, 32, 16, 0, 32}, {16, 32, 0, 0, 16, 16, 0}}},
-    .events = 8,
-    .usableEvents = 6,
-    .cubeEventPairs = cubeEventPairs,
-    .flags = 16,
-    .usableFlags = 11,
-    .maxPendingSignals = 15,
-    .needsFftsBase = false,
-    .needsVectorBarriers = false,
-    .matmulBarrierFractals = 10,
-    .hasIntraBlockFlags = true,
-    .hasDirectPaths = true,
-    .hasSafeSlotPipes = false,
-    .leftIsRowMajor = false,
-    .loadsGlobalToL0 = false,
-    .hasRectangleLoads = true,
-    .hasVectorRegisters = true,
-    .biasCopyUnit = blockBytes,
-};
+constexpr Target a5 = [] {
+  Target chip = a3;
+  chip.name = "a5";
+  chip.coreVersion = 310;
+  chip.npuArch = 3510;
+  chip.ptoIsaPort = PtoIsaPort::A5;
+  chip.residentBlocks = 28;
+  auto resize = [&](Memory memory, int64_t bytes, int64_t withheld = 0) {
+    chip.memories[static_cast<int>(memory)].bytes = bytes;
+    chip.memories[static_cast<int>(memory)].usableBytes = bytes - withheld;
+  };
+  resize(Memory::Vec, 256 * kib, 8 * kib);
+  resize(Memory::Mat, 512 * kib);
+  resize(Memory::Acc, 256 * kib);
+  resize(Memory::Bias, 4 * kib);
+  resize(Memory::Scaling, 4 * kib);
+  chip.queueDepths = {{{32, 0, 16, 32, 16, 0, 32}, {16, 32, 0, 0, 16, 16, 0}}};
+  chip.needsFftsBase = false;
+  chip.needsVectorBarriers = false;
+  chip.hasIntraBlockFlags = true;
+  chip.hasDirectPaths = true;
+  chip.hasSafeSlotPipes = false;
+  chip.leftIsRowMajor = false;
+  chip.loadsGlobalToL0 = false;
+  chip.hasRectangleLoads = true;
+  chip.hasVectorRegisters = true;
+  chip.biasCopyUnit = blockBytes;
+  return chip;
+}();
 
 } // namespace
 

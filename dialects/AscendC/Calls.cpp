@@ -90,7 +90,8 @@ private:
         "dst:tensor src:tensor DataCopyParams( blockCount:4095 blockLen:65535 srcGap:65535 dstGap:65535 )", "", true);
     add("DataCopy", "_nd2nz",
         "dst:local src:global Nd2NzParams( ndNum:4095 nValue:16384 dValue:65535 srcNdMatrixStride:65535 "
-        "srcDValue:65535 dstNzC0Stride:16384 dstNzNStride:16384 dstNzMatrixStride:16384 )");
+        "srcDValue:65535 dstNzC0Stride:16384 dstNzNStride:16384 dstNzMatrixStride:16384 )",
+        "f16, bf16, f32, i8, i16, i32, ui8, ui16, ui32");
     add("SetValue", "", "dst:local offset scalar:element");
   }
 

@@ -149,9 +149,8 @@ LogicalResult LocalTensorOp::verify() {
 }
 
 LogicalResult GlobalTensorOp::verify() {
-  if (!isa<pto::PtrType, pto::TensorViewType>(getBase().getType()) ||
-      pto::getElementType(getBase().getType()) != getType().getElementType())
-    return emitOpError() << "needs a pointer or a tensor view of " << getType().getElementType();
+  if (!isa<pto::PtrType, pto::TensorViewType>(getBase().getType()))
+    return emitOpError("needs a pointer or a tensor view");
   return success();
 }
 

@@ -301,6 +301,9 @@ private:
       return failure((isa<TRecipOp>(*op) && failed(notInPlace(inputs[0]))) || failed(elementwise(tile(0))));
     case Family::Convert:
       return failure(failed(elementwise(tile(0))) || failed(verifyConversion()));
+    case Family::Fill:
+      // L1 is filled as one run of bytes.
+      return dst.getMemory() == Memory::Mat ? contiguous(op.getDst()) : success();
     case Family::Triangle:
       return inputs[0].getType().isInteger() ? success() : op.emitOpError("needs an integer as its diagonal");
     case Family::RowReduce:

@@ -10,9 +10,11 @@ using namespace sluice::pto;
 
 namespace {
 
-bool hasLayout(TileType tile, BlockLayout blocks, FractalLayout fractals, int64_t fractalBytes = 512) {
-  return tile.getBlockLayout() == blocks && tile.getFractalLayout() == fractals &&
-         tile.getFractalBytes() == fractalBytes;
+/// The elements that pto-isa can put in fractals in UB, and copy from there to L1.
+constexpr StringLiteral fractalsInUb = "i8, i32, f16, bf16, f32";
+
+bool hasLayout(TileType tile, BlockLayout blocks, FractalLayout fractals, int64_t bytes = fractalBytes) {
+  return tile.getBlockLayout() == blocks && tile.getFractalLayout() == fractals && tile.getFractalBytes() == bytes;
 }
 
 bool isNZ(TileType tile) { return hasLayout(tile, BlockLayout::ColMajor, FractalLayout::RowMajor); }
@@ -211,14 +213,16 @@ LogicalResult pto::verifyMakeFractals(ErrorFn error, TileType from, TileType to)
   // pto-isa takes the distance between columns of fractals from the valid rows.
   if (!from.isFullyValid() || !to.isFullyValid() || from.getRows() != to.getRows() || from.getCols() != to.getCols())
     return error() << "makes fractals only between wholly valid tiles of one shape";
-  if (!isOneOf(from.getElementType(), "i8, i32, f16, bf16, f32"))
-    return error() << "makes fractals of i8, i32, f16, bf16 or f32, not " << from.getElementType();
+  if (!isOneOf(from.getElementType(), fractalsInUb))
+    return error() << "makes fractals of " << fractalsInUb << ", not " << from.getElementType();
   return verifySameElements(error, from.getElementType(), to.getElementType());
 }
 
 LogicalResult pto::verifyVecToMat(ErrorFn error, TileType from, TileType to) {
   if (!isNZ(from) || !isNZ(to))
     return error() << "needs blayout=col_major, slayout=row_major at both ends of a copy from vec to mat";
+  if (!isOneOf(from.getElementType(), fractalsInUb))
+    return error() << "copies " << fractalsInUb << " from vec to mat, not " << from.getElementType();
   return verifySameElements(error, from.getElementType(), to.getElementType());
 }
 

@@ -138,12 +138,11 @@ FailureOr<OutlinedKernel> sluice::prepareForEmission(ModuleOp module) {
   if (hasNestedWindows)
     entry.walk(skipOuterWindow);
   bool hasCube = kernel.kinds.hasAny<pto::CubeSectionOp>() || pto::getDeclaredCore(entry) == Core::Cube;
-  if ((hasCube && failed(requireShortStrides(entry))) || failed(refuseUnsafeForms(entry)))
+  if ((hasCube && failed(requireShortStrides(entry))) || failed(refuseUnsafeForms(kernel)))
     return failure();
-  if (kernel.kinds.hasAny<pto::SubviewOp>()) {
+  if (kernel.kinds.hasAny<pto::SubviewOp>())
     entry.walk([](pto::SubviewOp window) { stateValidExtents(window); });
-    splitPitchedMoves(entry);
-  }
+  fitOperandsToPtoIsa(kernel);
 
   for (Core core : {Core::Cube, Core::Vector})
     if (pto::getDeclaredCore(entry) == core ||

@@ -20,7 +20,7 @@ struct OutlinedKernel {
   OpKinds kinds;
 };
 
-/// Checks that `module` is lowered, flattens its handles, splits its pitched moves and outlines its cores.
+/// Checks that `module` is lowered, flattens its handles, fits its ops to pto-isa and outlines its cores.
 mlir::FailureOr<OutlinedKernel> prepareForEmission(mlir::ModuleOp module);
 
 /// Calls `visit` for each value that `op` passes on unchanged, with a result or block argument that receives it.
@@ -43,11 +43,12 @@ void stateValidExtents(pto::SubviewOp window);
 /// adds that as a precondition.
 mlir::LogicalResult requireShortStrides(mlir::func::FuncOp entry);
 
-/// Refuses the forms of tile ops that pto-isa's A5 code takes without a word, and gets wrong.
-mlir::LogicalResult refuseUnsafeForms(mlir::func::FuncOp entry);
+/// Refuses the forms of tile ops that pto-isa's A5 code gets wrong without a word, and those that fail to compile.
+mlir::LogicalResult refuseUnsafeForms(const OutlinedKernel &kernel);
 
-/// pto-isa moves only between tiles of one pitch. Turns any other `tmov` into a loop over its rows.
-void splitPitchedMoves(mlir::func::FuncOp function);
+/// Where pto-isa cannot take an op's tiles as they are, gives it other views of them. A `tmov` between two pitches, for
+/// one, becomes a loop over its rows.
+void fitOperandsToPtoIsa(OutlinedKernel &kernel);
 
 /// Replaces each subview, or each chosen one, by a tile with its address and its parent's pitch, as pto-isa describes a
 /// window. The result is for printing only: tile ops may no longer verify.

@@ -1,4 +1,5 @@
 #include "dialects/PTO/Kernel.h"
+#include "dialects/PTO/TileOps.h"
 #include "dialects/PTO/TileRules.h"
 #include "passes/Emit/Prepare.h"
 
@@ -7,7 +8,7 @@ using namespace sluice;
 using namespace sluice::pto;
 
 /// What goes wrong with `op` on A5, or nothing. An extent that is given at run time counts as any.
-static StringRef findHazard(TileOp op) {
+static StringRef findHazardOnA5(TileOp op) {
   auto typeOf = [](Value value) { return value ? dyn_cast<TileType>(value.getType()) : TileType(); };
   TileType dst = typeOf(op.getDst()), first = typeOf(op->getOperand(0));
   if (!dst)
@@ -43,11 +44,34 @@ static StringRef findHazard(TileOp op) {
   return {};
 }
 
-LogicalResult sluice::refuseUnsafeForms(func::FuncOp entry) {
-  if (getTarget(entry).ptoIsaPort != PtoIsaPort::A5)
+/// What pto-isa's templates would demand of `op`, in terms that the author can act on, or nothing.
+static StringRef findStaticAssert(TileOp op, bool onA5) {
+  if (op.getFamily() != Family::FillPad && op.getFamily() != Family::Transpose)
+    return {};
+  // A window's C++ type is as wide as the tile that it is cut from.
+  auto extents = [](Value tile) {
+    return std::pair(cast<TileType>(tile.getType()).getRows(), getStorageType(tile).getCols());
+  };
+  auto source = extents(op.getInputs().front()), dst = extents(op.getDst());
+  if (op.getFamily() == Family::FillPad)
+    return source.first > 1 && source.second != dst.second
+               ? "a source whose rows are adjacent in memory; copy the window to a tile of its own first"
+               : "";
+  auto [rows, pitch] = source.first < source.second ? dst : source;
+  if (onA5 && getStorageType(op.getDst()).getElementBytes() < 4 && rows * pitch > UINT16_MAX + 1)
+    return "tiles of at most 65536 elements of 8 or 16 bits on A5; transpose it in parts";
+  return {};
+}
+
+LogicalResult sluice::refuseUnsafeForms(const OutlinedKernel &kernel) {
+  func::FuncOp entry = kernel.entry;
+  bool onA5 = getTarget(entry).ptoIsaPort == PtoIsaPort::A5;
+  if (!onA5 && !kernel.kinds.hasAny<TFillPadOp>())
     return success();
-  WalkResult result = entry.walk([](TileOp op) -> WalkResult {
-    StringRef hazard = findHazard(op);
+  WalkResult result = entry.walk([&](TileOp op) -> WalkResult {
+    if (StringRef need = findStaticAssert(op, onA5); !need.empty())
+      return op.emitOpError("needs, for pto-isa, ") << need;
+    StringRef hazard = onA5 ? findHazardOnA5(op) : "";
     return hazard.empty() ? success() : op.emitOpError("is not safe on A5, where pto-isa ") << hazard;
   });
   return failure(result.wasInterrupted());

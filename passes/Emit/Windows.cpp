@@ -1,4 +1,4 @@
-// Subviews, as addresses and pitches.
+// Subviews as addresses and pitches, and the ops that pto-isa takes only on other views of their tiles.
 
 #include "dialects/PTO/TileOps.h"
 #include "dialects/PTO/TileRules.h"
@@ -24,17 +24,17 @@ bool hasForeignPitch(Value tile) {
   return !type.isBoxed() && getPitch(type) != getPitch(getStorageType(tile));
 }
 
-/// A tile like `type` at `address`, with other extents.
+/// A tile like `type` at `address`, with other extents, and perhaps another `element`.
 Value buildTile(OpBuilder &builder, Location loc, TileType type, Value address, std::array<int64_t, 2> extents,
-                std::array<OpFoldResult, 2> valid) {
+                std::array<OpFoldResult, 2> valid, Type element = {}) {
   if (!type.isBoxed())
     extents[type.isRowMajor()] = llvm::alignTo(extents[type.isRowMajor()], blockBytes / type.getElementBytes());
   auto isStatic = [](OpFoldResult extent) { return isa<Attribute>(extent); };
   auto inType = [&](OpFoldResult extent) {
     return isStatic(extent) ? *getConstantIntValue(extent) : ShapedType::kDynamic;
   };
-  type = TileType::get(type.getContext(), type.getMemory(), type.getElementType(), extents[0], extents[1],
-                       inType(valid[0]), inType(valid[1]), type.getBlockLayout(), type.getFractalLayout(),
+  type = TileType::get(type.getContext(), type.getMemory(), element ? element : type.getElementType(), extents[0],
+                       extents[1], inType(valid[0]), inType(valid[1]), type.getBlockLayout(), type.getFractalLayout(),
                        type.getFractalBytes(), type.getPad(), type.getCompact());
   return builder.create<AllocTileOp>(loc, type, address, dyn_cast<Value>(valid[0]), dyn_cast<Value>(valid[1]));
 }
@@ -51,34 +51,93 @@ Value advance(OpBuilder &builder, Location loc, Value address, Value count, int6
                                              small);
 }
 
-void splitMove(TMovOp move) {
-  OpBuilder builder(move);
-  Location loc = move.getLoc();
-  Value source = move.getInputs().front(), dst = move.getDst();
-  auto type = cast<TileType>(dst.getType());
-  // A line is a row, or a column of a column-major tile.
-  size_t across = !type.isRowMajor();
+/// Turns `op` into a loop over its rows, or over the columns of column-major tiles.
+void splitIntoLines(TileOp op) {
+  OpBuilder builder(op);
+  Location loc = op.getLoc();
+  Value dst = op.getDst();
+  size_t across = !cast<TileType>(dst.getType()).isRowMajor();
   auto countLines = [&](Value tile) {
     return getValueOrCreateConstantIndexOp(builder, loc, getValidExtents(tile)[across]);
   };
-  Value sourceLines = countLines(source);
-  Value lines = builder.createOrFold<arith::MinSIOp>(loc, sourceLines, countLines(dst));
+  Value lines = countLines(op.getFamily() == Family::Select ? dst : op.getInputs().front());
+  if (op.getFamily() == Family::Move)
+    lines = builder.createOrFold<arith::MinSIOp>(loc, lines, countLines(dst));
   Value zero = builder.create<arith::ConstantIndexOp>(loc, 0), one = builder.create<arith::ConstantIndexOp>(loc, 1);
   auto loop = builder.create<scf::ForOp>(loc, zero, lines, one);
   loop.getInductionVar().setLoc(named(loc, "line"));
-  move->moveBefore(loop.getBody()->getTerminator());
-  builder.setInsertionPoint(move);
-  for (OpOperand &operand : move->getOpOperands()) {
+  op->moveBefore(loop.getBody()->getTerminator());
+  builder.setInsertionPoint(op);
+  for (OpOperand &operand : op->getOpOperands()) {
     Value tile = operand.get();
+    auto type = dyn_cast<TileType>(tile.getType());
+    if (!type || &operand == op.getScratch())
+      continue;
     std::array<int64_t, 2> extents = {type.getRows(), type.getCols()};
     std::array<OpFoldResult, 2> valid = getValidExtents(tile);
     extents[across] = 1;
     valid[across] = builder.getIndexAttr(1);
     Value address = advance(builder, loc, buildAddress(builder, loc, tile), loop.getInductionVar(),
                             getPitch(getStorageType(tile)) * type.getElementBytes());
-    operand.set(buildTile(builder, named(loc, tile == dst ? "to_line" : "from_line"), cast<TileType>(tile.getType()),
-                          address, extents, valid));
+    bool isMask = op.getFamily() == Family::Compare && tile == dst;
+    operand.set(buildTile(builder, named(loc, tile == dst ? "to_line" : "from_line"), type, address, extents, valid,
+                          isMask ? builder.getIntegerType(8, /*isSigned=*/false) : Type()));
   }
+  // Every line uses the same scratch tile.
+  builder.setInsertionPointAfter(op);
+  if (op.getScratch() && getTarget(op).needsVectorBarriers)
+    builder.create<BarrierOp>(loc, Pipe::V);
+}
+
+/// Whether pto-isa can take `op` only line by line.
+bool needsLines(TileOp op) {
+  switch (op.getFamily()) {
+  case Family::Move:
+    return llvm::any_of(op->getOperands(), hasForeignPitch);
+  case Family::Select:
+    // Its sources and its result share one C++ type.
+    return llvm::any_of(op.getInputs().slice(1, 2), [&](Value source) {
+      return getPitch(getStorageType(source)) != getPitch(getStorageType(op.getDst()));
+    });
+  case Family::Compare:
+    // The mask must be unsigned. For `ne` it is inverted as one run of bytes, which would reach beyond a window.
+    return !getElementType(op.getDst().getType()).isUnsignedInteger() ||
+           (cast<TCmpSOp>(*op).getCmpMode() == CmpMode::NE && hasForeignPitch(op.getDst()));
+  default:
+    return false;
+  }
+}
+
+/// Within UB, TEXTRACT lacks some types, and checks its bounds as if the result were as wide as its pitch.
+bool canExtract(TExtractOp op) {
+  auto type = cast<TileType>(op.getDst().getType());
+  bool hasType = getTarget(op).ptoIsaPort == PtoIsaPort::A5 ? isOneOf(type.getElementType(), "f16, bf16, f32, i8, i32")
+                                                            : type.getElementBytes() <= 4;
+  return type.getMemory() != Memory::Vec || (hasType && !hasForeignPitch(op.getDst()));
+}
+
+TMovOp extractByMoving(TExtractOp op) {
+  Value source = op.getInputs()[0], dst = op.getDst();
+  auto type = cast<TileType>(dst.getType());
+  ImplicitLocOpBuilder builder(op.getLoc(), op);
+  SmallVector<Value> valid = getValueOrCreateConstantIndexOp(builder, op.getLoc(), getValidExtents(dst));
+  Value part = builder.create<SubviewOp>(type, source, op.getInputs()[1], op.getInputs()[2],
+                                         ArrayRef<int64_t>{type.getRows(), type.getCols()}, valid);
+  auto move = builder.create<TMovOp>(part, dst);
+  op.erase();
+  return move;
+}
+
+/// The A5 port packs bytes that it transposes into L0 by their valid extents, even if the tile is not compact.
+void transposeWholeTile(TileOp op) {
+  auto from = cast<TileType>(op.getInputs()[0].getType()), to = cast<TileType>(op.getDst().getType());
+  if (getTarget(op).ptoIsaPort != PtoIsaPort::A5 || op.getPipe() != Pipe::MTE1 || to.getElementBytes() != 1 ||
+      from.getFractalLayout() == to.getFractalLayout() || to.getCompact() || to.isFullyValid())
+    return;
+  OpBuilder builder(op);
+  op->getOpOperands().back().set(buildTile(
+      builder, named(op.getLoc(), "whole"), to, buildAddress(builder, op.getLoc(), op.getDst()),
+      {to.getRows(), to.getCols()}, {builder.getIndexAttr(to.getRows()), builder.getIndexAttr(to.getCols())}));
 }
 
 } // namespace
@@ -124,10 +183,18 @@ void sluice::stateValidExtents(SubviewOp window) {
        extent(1, type.getValidCols(), type.getCols(), source.getCols(), window.getColOffset())});
 }
 
-void sluice::splitPitchedMoves(func::FuncOp function) {
-  function.walk([](TMovOp move) {
-    if (llvm::any_of(move->getOperands(), hasForeignPitch))
-      splitMove(move);
+void sluice::fitOperandsToPtoIsa(OutlinedKernel &kernel) {
+  if (getTarget(kernel.entry).ptoIsaPort != PtoIsaPort::A5 && !kernel.kinds.hasAny<SubviewOp, TExtractOp, TCmpSOp>())
+    return;
+  kernel.entry.walk([&](TileOp op) {
+    if (op.getFamily() == Family::Move || op.getFamily() == Family::Extract)
+      transposeWholeTile(op);
+    if (auto extract = dyn_cast<TExtractOp>(*op); extract && !canExtract(extract)) {
+      op = extractByMoving(extract);
+      kernel.kinds.add(op->getOperand(0).getDefiningOp());
+    }
+    if (needsLines(op))
+      splitIntoLines(op);
   });
 }
 

@@ -63,10 +63,6 @@ private:
                                   cpp::spell(element)));
   }
 
-  void comment(Operation *statement, StringRef text) {
-    statement->setDiscardableAttr(cpp::commentAttrName, builder.getStringAttr(text));
-  }
-
   Value expression(const Twine &callee, ValueRange operands) {
     return builder.call(callee, operands, builder.opaque("auto")).getResult(0);
   }
@@ -88,9 +84,12 @@ private:
     define(op, declare(convertType(op.getType()), arguments, "tensor"));
   }
 
-  Value declareGlobal(Type type, Value pointer) {
-    Value tensor = declare(type, {}, "tensor");
-    builder.call(".SetGlobalBuffer", {tensor, pointer});
+  /// Its elements need not be those of `pointer`. Without a pointer it stays empty.
+  Value declareGlobal(Type element, Value pointer, StringRef name) {
+    Value tensor = declare(convertType(ascendc::GlobalTensorType::get(element.getContext(), 0, element)), {}, name);
+    if (pointer)
+      builder.call(".SetGlobalBuffer",
+                   {tensor, builder.cast(pointer, builder.convertType(builder.getType<pto::PtrType>(element)))});
     return tensor;
   }
 
@@ -200,25 +199,11 @@ private:
     }
   }
 
-  void convertScalarAccess(pto::TileOp op) {
-    SmallVector<Value> arguments = lookup(op.getInputs());
-    if (Value dst = op.getDst()) {
-      arguments.insert(arguments.begin(), lookup(dst));
-      builder.call(cpp::subscript, arguments);
-      return;
-    }
-    Value result = op->getResult(0);
-    define(result, builder.call(cpp::subscript, arguments, builder.convertType(result.getType())).getResult(0));
-  }
-
   Operation *barrier(Pipe pipe) { return builder.call(formatv("AscendC::PipeBarrier<{0}>", spelling(pipe)), {}); }
 
   Operation *convertCacheOp(pto::CacheInvalidOp op) {
-    Type bytes = builder.opaque("AscendC::GlobalTensor<uint8_t>");
-    Value address = op.getAddress(), tensor = declare(bytes, {}, "line");
-    if (address)
-      builder.call(".SetGlobalBuffer",
-                   {tensor, builder.cast(lookup(address), emitc::PointerType::get(builder.opaque("__gm__ uint8_t")))});
+    Value address = op.getAddress();
+    Value tensor = declareGlobal(builder.getIntegerType(8, /*isSigned=*/false), lookup(address), "line");
     return builder.call(formatv("AscendC::DataCacheCleanAndInvalid<uint8_t, AscendC::CacheLine::{0}>",
                                 address ? "SINGLE_CACHE_LINE" : "ENTIRE_DATA_CACHE"),
                         tensor);
@@ -245,7 +230,7 @@ private:
     // On A5 a wait holds only the pipe that it names, but `pto.sync.wait` holds the core.
     Pipe pipe = std::is_same_v<SignalOp, pto::SyncWaitOp> ? Pipe::S : op.getPipe();
     return builder.call(formatv("AscendC::CrossCore{0}Flag<{1}, {2}>", sets ? "Set" : "Wait", mode, spelling(pipe)),
-                        op.getStaticId() ? builder.integer(*op.getStaticId()) : lookup(op.getDynamicId()));
+                        getFlagId(op));
   }
 
   /// The statement for a sync op, or null if `op` is none.
@@ -290,7 +275,9 @@ private:
     using namespace pto;
     SmallVector<Value> operands = lookup(op->getOperands());
     return llvm::TypeSwitch<Operation *, Value>(op)
-        .Case([&](ascendc::GlobalTensorOp tensor) { return declareGlobal(convertType(tensor.getType()), operands[0]); })
+        .Case([&](ascendc::GlobalTensorOp tensor) {
+          return declareGlobal(tensor.getType().getElementType(), operands[0], "tensor");
+        })
         .Case([&](ascendc::SubtensorOp part) {
           suggestName(part.getOffset(), "first");
           return expression(cpp::offset, operands);
@@ -319,12 +306,11 @@ private:
     } else if (auto tensor = dyn_cast<ascendc::LocalTensorOp>(op)) {
       declareLocal(tensor);
     } else if (tileOp && !tileOp.getCore()) {
-      convertScalarAccess(tileOp);
+      convertElementAccess(op, cpp::subscript, cpp::subscript);
     } else if (Value value = convertValue(op)) {
       define(op->getResult(0), value);
     } else if (Operation *statement = convertSync(op)) {
-      if (auto guards = dyn_cast_or_null<StringAttr>(op->getDiscardableAttr(pto::guardsAttrName)))
-        comment(statement, guards);
+      commentOnSync(statement, op);
     } else {
       return op->emitOpError("has no form in Ascend C");
     }

@@ -1,6 +1,6 @@
 #include "passes/EmitCpp/Converter.h"
 
-#include "dialects/PTO/Types.h"
+#include "dialects/PTO/Kernel.h"
 #include "dialects/Source/Names.h"
 #include "passes/EmitCpp/Printer.h"
 #include "passes/EmitCpp/Signs.h"
@@ -146,6 +146,27 @@ void Converter::define(Value source, Value converted) {
   // Where a cast needs no code, the later name is the one that the author goes on to use.
   if (op && !isa<emitc::LiteralOp, emitc::LoadOp>(op) && !name.empty() && !llvm::isDigit(name.front()))
     op->setLoc(named(op->getLoc(), name));
+}
+
+void Converter::comment(Operation *statement, StringRef text) {
+  statement->setDiscardableAttr(commentAttrName, builder.getStringAttr(text));
+}
+
+void Converter::commentOnSync(Operation *statement, Operation *op) {
+  if (auto guards = dyn_cast_or_null<StringAttr>(op->getDiscardableAttr(pto::guardsAttrName)))
+    comment(statement, guards);
+}
+
+void Converter::convertElementAccess(Operation *op, StringRef reader, StringRef writer) {
+  auto access = cast<pto::TileOp>(op);
+  SmallVector<Value> arguments = lookup(access.getInputs());
+  if (Value dst = access.getDst()) {
+    arguments.insert(arguments.begin(), lookup(dst));
+    builder.call(writer, arguments);
+    return;
+  }
+  Value result = op->getResult(0);
+  define(result, builder.call(reader, arguments, builder.convertType(result.getType())).getResult(0));
 }
 
 void Converter::prune(emitc::FuncOp function) {

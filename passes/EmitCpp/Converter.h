@@ -75,6 +75,17 @@ protected:
   /// Names the shared parts of the expression for `source` that have no name yet.
   void suggestName(mlir::Value source, llvm::StringRef name);
 
+  /// Puts `text` after `statement`, on its line.
+  void comment(mlir::Operation *statement, llvm::StringRef text);
+  /// Gives the statement for a sync op the reason that the op has, if any.
+  void commentOnSync(mlir::Operation *statement, mlir::Operation *op);
+  /// Converts an op that reads or writes one element with `reader` or `writer`, which take its operands in order.
+  void convertElementAccess(mlir::Operation *op, llvm::StringRef reader, llvm::StringRef writer);
+  template <typename CrossCoreOp>
+  mlir::Value getFlagId(CrossCoreOp op) {
+    return op.getStaticId() ? builder.integer(*op.getStaticId()) : lookup(op.getDynamicId());
+  }
+
   CodeBuilder &builder;
   mlir::func::FuncOp source;
 

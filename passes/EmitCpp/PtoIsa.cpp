@@ -86,10 +86,6 @@ public:
   }
 
 private:
-  void comment(Operation *statement, StringRef text) {
-    statement->setDiscardableAttr(cpp::commentAttrName, builder.getStringAttr(text));
-  }
-
   void resetMask(StringRef why) {
     comment(builder.call("set_mask_norm", {}), why);
     builder.call("set_vector_mask", {builder.integer(-1), builder.integer(-1)});
@@ -228,7 +224,8 @@ private:
   /// A regular op is its intrinsic, called with the destination and then the inputs. The others add options.
   void convertTileOp(TileOp op) {
     if (op.getFamily() == Family::GetElement || op.getFamily() == Family::SetElement)
-      return convertElementAccess(op);
+      return op.getCore() ? convertElementAccess(op, ".GetValue", ".SetValue")
+                          : convertElementAccess(op, cpp::subscript, cpp::subscript);
     auto convertOperand = [&](Value value) {
       return isa<PartitionViewType>(value.getType()) ? windows.lookup({value, getTransferLayout(op)}) : lookup(value);
     };
@@ -290,18 +287,6 @@ private:
       resetMask("TCI leaves the mask set");
   }
 
-  void convertElementAccess(TileOp op) {
-    SmallVector<Value> arguments = lookup(op.getInputs());
-    bool inTile = op.getCore().has_value();
-    if (Value dst = op.getDst()) {
-      arguments.insert(arguments.begin(), lookup(dst));
-      builder.call(inTile ? ".SetValue" : cpp::subscript, arguments);
-    } else {
-      Type type = builder.convertType(op->getResult(0).getType());
-      define(op->getResult(0), builder.call(inTile ? ".GetValue" : cpp::subscript, arguments, type).getResult(0));
-    }
-  }
-
   Operation *convertCacheOp(CacheInvalidOp op) {
     Value address = op.getAddress();
     if (!address)
@@ -328,10 +313,6 @@ private:
     suggestName(id, "turn");
     return fixed ? event(*fixed) : builder.cast(lookup(id), builder.opaque("event_t"));
   }
-  template <typename CrossCoreOp>
-  Value flag(CrossCoreOp op) {
-    return op.getStaticId() ? builder.integer(*op.getStaticId()) : lookup(op.getDynamicId());
-  }
 
   /// The statement for a sync op, or null if `op` is none.
   Operation *convertSync(Operation *op) {
@@ -347,17 +328,18 @@ private:
           return builder.call("set_ffts_base_addr", builder.cast(lookup(setup.getBase()), builder.opaque("uint64_t")));
         })
         .Case([&](SyncSetOp signal) {
-          Operation *message =
-              builder.call("getFFTSMsg", {builder.integer(signal.getFftsMode()), flag(signal)}, builder.getI64Type());
+          Operation *message = builder.call("getFFTSMsg", {builder.integer(signal.getFftsMode()), getFlagId(signal)},
+                                            builder.getI64Type());
           return builder.call("ffts_cross_core_sync", {pipe(signal.getPipe()), message->getResult(0)});
         })
         .Case([&](SyncWaitOp wait) {
           // A chip whose waits can hold a single pipe wants to be told which.
-          return getTarget(op).hasIntraBlockFlags ? builder.call("wait_flag_dev", {pipe(Pipe::S), flag(wait)})
-                                                  : builder.call("wait_flag_dev", flag(wait));
+          return getTarget(op).hasIntraBlockFlags ? builder.call("wait_flag_dev", {pipe(Pipe::S), getFlagId(wait)})
+                                                  : builder.call("wait_flag_dev", getFlagId(wait));
         })
-        .Case<SetIntraBlockOp, WaitIntraBlockOp>(
-            [&](auto sync) { return builder.call(op->getName().stripDialect(), {pipe(sync.getPipe()), flag(sync)}); })
+        .Case<SetIntraBlockOp, WaitIntraBlockOp>([&](auto sync) {
+          return builder.call(op->getName().stripDialect(), {pipe(sync.getPipe()), getFlagId(sync)});
+        })
         .Default([&](Operation *) { return cpp::convertPipeCall(builder, op, lookup(op->getOperands())); });
   }
 
@@ -404,8 +386,8 @@ private:
           Operation *statement = convertSync(op);
           if (!statement)
             result = op->emitOpError("has no form in pto-isa");
-          else if (auto guards = dyn_cast_or_null<StringAttr>(op->getDiscardableAttr(guardsAttrName)))
-            comment(statement, guards);
+          else
+            commentOnSync(statement, op);
         });
     return result;
   }

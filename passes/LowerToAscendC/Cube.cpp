@@ -275,14 +275,17 @@ void moveToTable(Expander &builder, pto::TileOp op, int64_t unit) {
 
 /// L1 is filled whole, whatever is valid.
 void fillL1(Expander &builder, pto::TileOp op) {
-  Place place = locateWhole(builder, op.getDst());
-  Grid whole = {place.tensor, 0, 0, place.storage.getElementBytes()};
+  Place place = builder.locate(op.getDst());
+  auto [height, width] = place.storage.getFractalShape();
+  Int first = place.row * (place.storage.getElementOffset(height, 0) / height) +
+              place.col * (place.storage.getElementOffset(0, width) / width);
+  Grid whole = {place.tensor, first, 0, place.storage.getElementBytes()};
   Value value = op.getInputs()[0];
   if (whole.elementBytes == 1) {
     whole = builder.retype(whole, builder.getI16Type());
     value = builder.pairOf(value);
   }
-  builder.call("fill", {whole, Int(1), Int(place.storage.getBytes() / blockBytes), Int(0), value});
+  builder.call("fill", {whole, Int(1), Int(typeOf(op.getDst()).getBytes() / blockBytes), Int(0), value});
 }
 
 } // namespace

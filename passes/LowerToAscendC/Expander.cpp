@@ -200,7 +200,7 @@ Place Expander::locate(Value tile) {
     return place;
   }
   pto::TileType type = typeOf(tile);
-  Value &tensor = tensors[tile];
+  Value &tensor = tensors[{tile, type.getElementType()}];
   if (!tensor) {
     InsertionGuard guard(*this);
     setInsertionPointAfterValue(tile);
@@ -234,14 +234,13 @@ Grid Expander::retype(Grid grid, Type element) {
   return {tensor, from == to ? grid.offset : grid.offset * from / to, grid.pitch * from / to, to};
 }
 
-Value Expander::getGlobalTensor(Value view) {
-  Value &tensor = tensors[view];
+Value Expander::getGlobalTensor(Value view, Type element) {
+  Value &tensor = tensors[{view, element}];
   if (!tensor) {
     InsertionGuard guard(*this);
     setInsertionPointAfterValue(view);
     tensor = OpBuilder::create<GlobalTensorOp>(
-        view.getLoc(), GlobalTensorType::get(getContext(), ShapedType::kDynamic, pto::getElementType(view.getType())),
-        view);
+        view.getLoc(), GlobalTensorType::get(getContext(), ShapedType::kDynamic, element), view);
   }
   return tensor;
 }

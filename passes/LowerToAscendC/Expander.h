@@ -107,7 +107,7 @@ public:
   Extents getGridExtents(mlir::Value tile);
   /// The same bytes as elements of another type.
   Grid retype(Grid grid, mlir::Type element);
-  mlir::Value getGlobalTensor(mlir::Value view);
+  mlir::Value getGlobalTensor(mlir::Value view, mlir::Type element);
   mlir::Value advance(mlir::Value tensor, Int offset);
 
   mlir::Operation *call(const llvm::Twine &name, llvm::ArrayRef<Argument> arguments,
@@ -118,7 +118,8 @@ public:
   void onScalarPipe(Body body);
 
 private:
-  llvm::DenseMap<mlir::Value, mlir::Value> tensors;
+  /// By tile or view, and element type.
+  llvm::DenseMap<std::pair<mlir::Value, mlir::Type>, mlir::Value> tensors;
 };
 
 inline pto::TileType typeOf(mlir::Value tile) { return mlir::cast<pto::TileType>(tile.getType()); }

@@ -1,9 +1,8 @@
 // Loads and stores.
 
+#include "dialects/AscendC/Calls.h"
 #include "dialects/PTO/TileOps.h"
 #include "passes/LowerToAscendC/Expander.h"
-
-#include "dialects/AscendC/Calls.h"
 
 using namespace mlir;
 using namespace sluice;
@@ -54,7 +53,7 @@ public:
       if (type.getMemory() == Memory::Acc)
         return storeAccumulator(builder, op, getGlobal(offset), outer.size.is(1) ? type.getCols() : outer.stride);
       if (type.getMemory() == Memory::Mat)
-        return loadL1(getGlobal(offset), outer, inner, byColumns);
+        return loadL1(offset, outer, inner, byColumns);
       Extents extents = builder.getGridExtents(tile);
       if (!axes.empty())
         extents.rows = outer.size;
@@ -63,16 +62,22 @@ public:
   }
 
 private:
-  Value getGlobal(Int offset) { return builder.advance(builder.getGlobalTensor(view), offset); }
+  Value getGlobal(Int offset) {
+    return builder.advance(builder.getGlobalTensor(view, pto::getElementType(view.getType())), offset);
+  }
 
   /// Rows of blocks are a special case of fractals, so one call serves both.
-  void loadL1(Value source, Axis lines, Axis depth, bool byColumns) {
+  void loadL1(Int offset, Axis lines, Axis depth, bool byColumns) {
     Int pitch = lines.size.is(1) ? depth.size : lines.stride;
     if (pitch.is(0))
       return builder.refuse("a load into L1 needs a stride of at least 1");
-    auto load = [&](Argument dst, int64_t blockStride, int64_t lineStride) {
-      builder.call("data_copy_nd2nz", {dst, source, Int(1), lines.size, depth.size, Int(0), pitch, Int(blockStride),
-                                       Int(lineStride), Int(0)});
+    // The call takes no 64-bit elements, so it gets their halves.
+    int64_t parts = type.getElementBytes() == 8 ? 2 : 1;
+    auto load = [&](Grid dst, int64_t blockStride, int64_t lineStride) {
+      Type element = parts == 1 ? type.getElementType() : builder.getI32Type();
+      Value source = builder.advance(builder.getGlobalTensor(view, element), offset * parts);
+      builder.call("data_copy_nd2nz", {builder.retype(dst, element), source, Int(1), lines.size, depth.size * parts,
+                                       Int(0), pitch * parts, Int(blockStride), Int(lineStride), Int(0)});
     };
     if (!type.isBoxed()) {
       Grid grid = builder.getGrid(tile);
@@ -81,7 +86,8 @@ private:
     Place place = builder.locate(tile);
     int64_t height = byColumns ? place.storage.getCols() : place.storage.getRows();
     Int line = byColumns ? place.col : place.row, first = byColumns ? place.row : place.col;
-    load(builder.advance(place.tensor, first * height + line * (blockBytes / type.getElementBytes())), height, 1);
+    int64_t bytes = type.getElementBytes();
+    load({place.tensor, first * height + line * (blockBytes / bytes), 0, bytes}, height, 1);
   }
 
   /// The tile's rows run through the `leading` dimensions too.
@@ -116,11 +122,12 @@ private:
         store->setAttr(atomicAttrName, builder.getUnitAttr());
       return;
     }
-    // A tile's pad value fills the rest of each row's last block.
-    bool pads = type.getPad() != 0;
-    builder.call("data_copy_pad_in",
-                 {grid, global, extents.rows, bytes, globalGap, localGap, Int(pads), Int(0),
-                  pads ? blocks * grid.perBlock() - extents.cols : 0, builder.getPadValue(grid.tensor, type)});
+    // A tile's pad value fills the rest of each row's last block. The call cannot do so with 64 bits, but no op
+    // reads past the valid columns of such a tile.
+    bool pads = type.getPad() != 0 && grid.elementBytes < 8;
+    Value padding = pads ? builder.getPadValue(grid.tensor, type) : builder.scalar(grid.tensor, 0);
+    builder.call("data_copy_pad_in", {grid, global, extents.rows, bytes, globalGap, localGap, Int(pads), Int(0),
+                                      pads ? blocks * grid.perBlock() - extents.cols : 0, padding});
   }
 
   Expander &builder;

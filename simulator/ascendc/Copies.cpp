@@ -85,6 +85,7 @@ void copyPaddedIn(Instruction &call) {
   int64_t left = call["leftPadding"] * element, right = call["rightPadding"] * element;
   call.require(length % element == 0 && std::max(left, right) <= blockBytes,
                "needs rows of whole elements, and at most 32 bytes of padding on each side");
+  call.require(element < 8 || call["paddingValue"] == 0, "pads 64-bit elements only with 0");
   int64_t padded = wholeBlocks(left + length + right);
   addRows(src, rows, length, length + call["srcGap"]);
   addRows(dst, length ? rows : 0, padded, padded + call["dstGap"] * blockBytes);

@@ -111,6 +111,7 @@ using Semantics = std::function<void(Instruction &)>;
 /// What the op called `name`, such as "add_l0", does. Each is empty if it does not know the op.
 Semantics findCopy(std::string_view name);
 Semantics findCubeInstruction(std::string_view name);
+Semantics findReduction(std::string_view name);
 Semantics findVectorInstruction(std::string_view name);
 
 } // namespace sluice::sim

@@ -1,65 +1,11 @@
-// The vector pipe. A repeat takes eight blocks of each operand, and the mask says which of their lanes count.
+// The vector calls that give an element, or a bit, for each lane.
 
-#include "simulator/ascendc/Instruction.h"
-#include "simulator/machine/Simd.h"
+#include "simulator/ascendc/Lanes.h"
 
-#include <bitset>
-#include <cmath>
 #include <cstring>
 
 namespace sluice::sim {
 namespace {
-
-constexpr int64_t maxLanes = 128, blocksPerRepeat = repeatBytes / blockBytes;
-
-/// The lanes that a call works on.
-class Lanes {
-public:
-  /// `widest` is the size of the operands' largest elements.
-  Lanes(Instruction &call, int64_t widest) : width(repeatBytes / widest) {
-    call.require(width <= maxLanes, "needs elements of at least 16 bits");
-    if (call.find("count")) {
-      count = call["count"];
-      repeats = (count + width - 1) / width;
-      mask.set();
-      return;
-    }
-    repeats = call["repeatTime"];
-    if (call.find("maskHigh"))
-      mask = Mask(call["maskHigh"]) << 64 | Mask(call["mask"]);
-    else
-      mask = ~(~Mask() << call["mask"]);
-    call.require((mask >> width).none(), "has a mask that enables more than its ", width, " lanes");
-  }
-
-  bool isOn(int64_t repeat, int64_t lane) const { return mask[lane] && (count < 0 || repeat * width + lane < count); }
-
-  /// Strides count blocks. The forms with a count have none.
-  void addTo(Stream &stream, int64_t blockStride, int64_t repeatStride) const {
-    int64_t bytes = stream.elementBytes(), perBlock = blockBytes / bytes;
-    if (count >= 0)
-      return stream.add(0, count * bytes);
-    std::array<ByteRange, maxLanes> pieces;
-    size_t used = 0;
-    for (int64_t lane = 0; lane < width; ++lane) {
-      int64_t at = lane / perBlock * blockStride * blockBytes + lane % perBlock * bytes;
-      if (mask[lane] && used && pieces[used - 1].end == at)
-        pieces[used - 1].end += bytes;
-      else if (mask[lane])
-        pieces[used++] = {at, at + bytes};
-    }
-    for (int64_t repeat = 0; repeat < repeats; ++repeat)
-      for (ByteRange piece : std::span(pieces).first(used))
-        stream.add(repeat * repeatStride * blockBytes + piece.begin, piece.end - piece.begin);
-  }
-
-  int64_t width, repeats = 0;
-
-private:
-  using Mask = std::bitset<maxLanes>;
-  Mask mask;
-  int64_t count = -1;
-};
 
 /// A source may be the destination itself, or lie apart from it.
 void checkOverlap(Instruction &call, const Stream &src, const Stream &dst) {
@@ -250,132 +196,16 @@ void gather(Instruction &call) {
   call.write(dst);
 }
 
-//===----------------------------------------------------------------------===//
-// Reductions
-//===----------------------------------------------------------------------===//
-
-enum class Fold { Sum, Max, Min };
-/// What a reduction gives one result for.
-enum class Group { Pair, Block, Repeat, Call };
-
-/// The result for some lanes. Its index is that of the first lane with the extreme value, or -1 if none is on.
-struct Partial {
-  float value = 0;
-  int64_t index = -1;
-  Mark mark = defined;
-};
-
-/// Folds neighbours, as a binary tree, and rounds each sum to `type`. There must be at least one.
-Partial foldTree(std::span<const Partial> parts, Fold fold, ElementType type) {
-  if (parts.size() == 1)
-    return parts.front();
-  size_t half = std::bit_ceil(parts.size()) / 2;
-  Partial a = foldTree(parts.first(half), fold, type), b = foldTree(parts.subspan(half), fold, type);
-  if (a.index < 0 || b.index < 0)
-    return a.index < 0 ? b : a;
-  bool takesSecond =
-      !std::isnan(a.value) && (std::isnan(b.value) || (fold == Fold::Max ? b.value > a.value : b.value < a.value));
-  Partial result = takesSecond ? b : a;
-  result.mark = std::max(a.mark, b.mark);
-  if (fold == Fold::Sum) {
-    result.value = a.value + b.value;
-    if (uint16_t narrow = 0; type == ElementType::F16) {
-      narrowFloats(type, &result.value, &narrow, 1);
-      widenToFloats(type, &narrow, &result.value, 1);
-    }
-  }
-  return result;
-}
-
-/// Appends a result to `dst`, at `offset` bytes.
-void put(Instruction &call, Stream &dst, int64_t offset, const void *bits, int64_t bytes, Mark mark) {
-  dst.add(offset, bytes);
-  dst.marks.insert(dst.marks.end(), bytes, mark);
-  if (call.launch.computes)
-    dst.bytes.insert(dst.bytes.end(), static_cast<const uint8_t *>(bits), static_cast<const uint8_t *>(bits) + bytes);
-}
-
-void reduce(Instruction &call, Fold fold, Group group) {
-  enum Order { ValueIndex, IndexValue, OnlyValue, OnlyIndex };
-  auto order = call.find("order") ? Order(call["order"]) : call.isSet("calIndex") ? ValueIndex : OnlyValue;
-  Stream &src = call.open("src", {Memory::Vec});
-  Lanes lanes(call, src.elementBytes());
-  int64_t bytes = src.elementBytes(), perGroup = group == Group::Pair    ? 2
-                                                 : group == Group::Block ? blockBytes / bytes
-                                                                         : lanes.width;
-  int64_t resultBytes = order == OnlyValue   ? bytes
-                        : order == OnlyIndex ? 4
-                                             : 2 * bytes,
-          groups = lanes.width / perGroup;
-  Stream &dst = call.open("dst", {Memory::Vec}, group == Group::Pair ? blockBytes : groups * resultBytes);
-  call.require(lanes.repeats <= src.storage->size / blockBytes, "has more repeats than UB has blocks");
-  lanes.addTo(src, call.find("srcBlkStride") ? call["srcBlkStride"] : 1,
-              call.find("srcRepStride") ? call["srcRepStride"] : 0);
-  call.issueOnVector(findOpCost(fold == Fold::Sum ? "trowsum" : "trowmax"), lanes.repeats);
-  call.read(src);
-  if (call.launch.computes)
-    src.decode(call.values.in[0], 1, src.size());
-
-  auto store = [&](int64_t offset, Partial result) {
-    auto index = static_cast<uint32_t>(result.index);
-    uint16_t narrow = 0;
-    narrowFloats(ElementType::F16, &result.value, &narrow, 1);
-    if (order != OnlyIndex)
-      put(call, dst, offset + (order == IndexValue ? bytes : 0),
-          bytes == 2 ? static_cast<void *>(&narrow) : &result.value, bytes, result.mark);
-    if (order != OnlyValue)
-      put(call, dst, offset + (order == ValueIndex ? bytes : 0), &index, order == OnlyIndex ? 4 : bytes, result.mark);
-  };
-  static thread_local std::vector<Partial> byRepeat;
-  byRepeat.clear();
-  for (int64_t repeat = 0, next = 0; repeat < lanes.repeats; ++repeat) {
-    std::array<Partial, maxLanes> parts;
-    for (int64_t lane = 0; lane < lanes.width; ++lane)
-      if (lanes.isOn(repeat, lane)) {
-        parts[lane] = {call.launch.computes ? call.values.in[0].at<float>(0, next) : 0,
-                       lane + (group == Group::Call ? repeat * lanes.width : 0), src.markOf(next)};
-        ++next;
-      }
-    for (int64_t each = 0; each < groups; ++each) {
-      Partial result = foldTree(std::span(parts).subspan(each * perGroup, perGroup), fold, src.type);
-      // For a group with no lane on, A2/A3 writes nothing and A5 the fold's identity.
-      if (result.index < 0)
-        result.value = fold == Fold::Sum ? 0 : fold == Fold::Max ? -HUGE_VALF : HUGE_VALF;
-      if (group == Group::Call)
-        byRepeat.push_back(result);
-      else if (result.index >= 0 || call.target.hasVectorRegisters)
-        store((repeat * call["dstRepStride"] * groups + each) * resultBytes, result);
-    }
-  }
-  if (!byRepeat.empty()) {
-    // Each repeat's result passes through the scratch tensor, with its index unless it is a sum.
-    Stream &scratch = call.open("sharedTmpBuffer", {Memory::Vec});
-    scratch.add(0, lanes.repeats * bytes * (fold == Fold::Sum ? 1 : 2));
-    call.destroy(scratch);
-    store(0, foldTree(byRepeat, fold, src.type));
-  }
-  call.write(dst);
-}
-
 } // namespace
 
 Semantics findVectorInstruction(std::string_view name) {
   if (name == "brcb")
     return spreadOverBlocks;
-  // What is left ends in the form of its mask, such as _l0.
-  name = name.substr(0, name.rfind('_'));
+  name = withoutMaskForm(name);
   if (name == "cast" || name == "compares")
     return name == "cast" ? convert : compare;
   if (name == "select" || name == "gather")
     return name == "select" ? select : gather;
-  if (name.find("reduce") != std::string_view::npos) {
-    Fold fold = name.ends_with("sum") ? Fold::Sum : name.ends_with("max") ? Fold::Max : Fold::Min;
-    Group group = name.starts_with("pair")     ? Group::Pair
-                  : name.starts_with("block")  ? Group::Block
-                  : name.starts_with("reduce") ? Group::Call
-                                               : Group::Repeat;
-    return [=](Instruction &call) { reduce(call, fold, group); };
-  }
   std::optional<Opcode> opcode = findOpcode(name == "ln"          ? "tlog"
                                             : name == "duplicate" ? "texpands"
                                             : name == "copy"      ? "tcolexpand"

@@ -43,7 +43,7 @@ std::vector<CallArgument> getArguments(Translator &translator, Operation *op, co
 
 Step callStep(Translator &translator, Operation *op, const ascendc::Call &call) {
   Semantics semantics;
-  for (auto *find : {findCopy, findCubeInstruction, findVectorInstruction})
+  for (auto *find : {findCopy, findCubeInstruction, findReduction, findVectorInstruction})
     if (!semantics)
       semantics = find(op->getName().stripDialect());
   if (!semantics)
@@ -113,8 +113,13 @@ Step sim::translateAscendC(Translator &translator, Operation *op) {
     return callStep(translator, op, *call);
   if (auto declaration = dyn_cast<ascendc::LocalTensorOp>(op))
     return declareStep(translator, declaration);
-  // What is left is `global_tensor` or `subtensor`.
-  return [in = translator.use(op->getOperands()), to = translator.define(op->getResult(0))](Thread &thread) {
-    skip(thread.slots[to].operand = thread.slots[in[0]].operand, in.size() > 1 ? thread.integer(in[1]) : 0);
-  };
+  auto in = translator.use(op->getOperands());
+  unsigned to = translator.define(op->getResult(0));
+  if (auto tensor = dyn_cast<ascendc::GlobalTensorOp>(op))
+    return [in, to, type = *toElementType(tensor.getType().getElementType())](Thread &thread) {
+      std::get<View>(thread.slots[to].operand = thread.slots[in[0]].operand).type = type;
+    };
+  // What is left is `subtensor`.
+  return
+      [in, to](Thread &thread) { skip(thread.slots[to].operand = thread.slots[in[0]].operand, thread.integer(in[1])); };
 }

@@ -18,14 +18,32 @@ def apply(op, sources, dst, scalar=""):
 
 
 COLUMN = "8x1xf32, blayout=col_major"
+SUMS = "!pto.tile_buf<acc, 32x32xf32, valid=9x32, blayout=col_major, slayout=row_major, fractal=1024, compact=1>"
+IN_L1 = "!pto.tile_buf<mat, 32x32xf16, valid=9x32, blayout=col_major, slayout=row_major>"
+LEAVE_COMPACT = f"""%a = pto.alloc_tile : {SUMS}
+%d = pto.alloc_tile : {IN_L1}
+pto.tmov ins(%a : {SUMS}) outs(%d : {IN_L1})
+"""
 for body, reason in [
     (apply("tdivs", ["8x8xi32"], "8x8xi32", "i32"), "divides integers"),
     (apply("tconcat", ["8x32xi8", "8x32xi8"], "8x64xi8"), "8 bits"),
     (apply("ttri", [], "8x8xf32", "i32"), "whole repeats"),
     (apply("tdequant", ["8x96xi8", COLUMN, COLUMN], "8x96xf32"), "one mask"),
+    (apply("tfillpad", ["8x8xf32"], "8x8xf32, valid=4x8, pad=1"), "as many valid rows"),
+    (LEAVE_COMPACT, "ignores `compact`"),
     (apply("tmov", [COLUMN], COLUMN), "column-major"),
     (apply("trowexpandsub", [COLUMN, "8x8xf32, valid=8x1"], "8x8xf32, valid=8x1"), "operands apart"),
     (apply("trowexpandadd", ["8x16xf32, valid=8x8", COLUMN], "8x8xf32"), "result's pitch"),
 ]:
     harness.compile_kernel(kernel(body), "--target", "a3").passes()
     harness.compile_kernel(kernel(body), "--target", "a5").fails(None, "is not safe on A5", reason)
+
+# These would fail a static_assert.
+large = kernel(apply("ttrans", ["288x256xi8"], "256x288xi8"))
+harness.compile_kernel(large, "--target", "a5").fails(None, "at most 65536 elements", at="pto.ttrans")
+WORDS = "16x16xi16, blayout=col_major, slayout=row_major>"
+insert = f"""%a = pto.alloc_tile : !pto.tile_buf<vec, {WORDS}
+%d = pto.alloc_tile addr = %at0 : !pto.tile_buf<mat, {WORDS}
+pto.tinsert ins(%a, %c0, %c0 : !pto.tile_buf<vec, {WORDS}, index, index) outs(%d : !pto.tile_buf<mat, {WORDS})
+"""
+harness.compile_kernel(kernel(insert), "--target", "a5").fails(None, "from vec to mat, not 'i16'", at="pto.tinsert")

@@ -455,9 +455,29 @@ def store_scaled(k, _):
         store_sums(k, f"{sums} fp {scales}", stored)
 
 
+@draws("texpands", core="cube")
+def fill_l1(k, name):
+    """Fills one strip of fractals in a loaded tile."""
+    element = k.pick(["i8", "f16", "bf16", "f32"])
+    rows, width, strips = k.between(1, 3) * 16, 32 // size_of(element), 4
+    whole = k.load(k.random.integers(-4, 5, (rows, strips * width)), element, "mat")
+    kind = f"!pto.tile_buf<{builder.LAYOUTS['mat'].format(f'{rows}x{width}x{element}')}>"
+    place = f"{whole.name}[{k.indices((0, k.between(0, strips - 1) * width))}] sizes [{rows}, {width}]"
+    k.op(name, [k.constant(7, element)], k.define(f"pto.subview {place} : {whole.type} -> {kind}", kind))
+    keep_from_l1(k, whole, whole.valid)
+
+
+def keep_from_l1(k, source, valid):
+    """L1 cannot be stored, but its product with the identity can."""
+    element, cols = source.element, valid[1]
+    a = k.op("textract", [source, k.constant(0), k.constant(0)], k.empty(valid, element, "left"))
+    b = k.op("tmov", [k.load(np.eye(cols), element, "mat")], k.empty((cols, cols), element, "right"))
+    k.keep(k.op("tmatmul", [a, b], k.empty(valid, "i32" if element == "i8" else "f32", "acc")))
+
+
 @draws("tinsert", core="cube")
 def return_to_l1(k, name):
-    """Puts a product, and then a part of it, among ones in L1. Multiplying by the identity brings that out."""
+    """Puts a product, and then a part of it, among ones in L1."""
     element, sums = k.pick(["f16", "bf16"]), product(k, "f16")
     # The chip writes whole fractals, so the columns next to a ragged edge are not defined.
     (m, n), size = k.valid, 96
@@ -465,11 +485,8 @@ def return_to_l1(k, name):
     wide = k.op("texpands", [k.constant(1, element)], k.empty((size, size), element, "mat"))
     k.op(name, [sums, *map(k.constant, first)], wide)
     part = k.op("textract", [sums, k.constant(0), k.constant(0)], k.empty((min(m, 16), min(n, 16)), element, "mat"))
-    for source, valid in (wide, (size, first[1] + n if n % 16 else size)), (part, part.valid):
-        a = k.empty(valid, element, "left")
-        k.op("textract", [source, k.constant(0), k.constant(0)], a)
-        b = k.op("tmov", [k.load(np.eye(valid[1]), element, "mat")], k.empty((valid[1], valid[1]), element, "right"))
-        k.keep(k.op("tmatmul", [a, b], k.empty(valid, "f32", "acc")))
+    keep_from_l1(k, wide, (size, first[1] + n if n % 16 else size))
+    keep_from_l1(k, part, part.valid)
 
 
 def build_kernels(tile_ops, seed, target):

@@ -37,6 +37,15 @@ def test_faults():
     faulty(lambda k, t: k.call("cast_l2", k.local("vec", 8, "i32"), t, 8)).fails("bounds", "roundMode")
     faulty(lambda k, t: [k.call("exp_l2", t, t, 8, ordered=False) for _ in "12"]).fails("race", "PIPE_V barrier")
 
+    def load_words(name, memory, *arguments):
+        def write(k, _):
+            k.call(name, k.local(memory, 8, "i64"), k.in_gm(k.pointer(np.ones(8), "i64")), *arguments)
+
+        return faulty(write, "vector" if memory == "vec" else "cube")
+
+    load_words("data_copy_pad_in", "vec", 1, 8, 0, 0, 1, 0, 3, 7).fails("bounds", "only with 0")
+    load_words("data_copy_nd2nz", "mat", 1, 1, 4, 0, 4, 1, 1, 0).fails(None, "not 'i64'")
+
     def store_undefined(k, t):
         k.call("add_l2", t, t, k.local("vec", 8, "f32"), 8)
         k.call("data_copy_l0", k.in_gm(k.pointer(ROWS, "f32")), t, 1, 1, 0, 0)
