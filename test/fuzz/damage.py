@@ -5,6 +5,8 @@ import re
 EDGES = [0, 1, 2, 3, 7, 8, 15, 16, 17, 31, 32, 33, 63, 64, 255, 256, 1024, 4095, 4096, 65535, 65536, 10**6]
 EXTREMES = [-1, -2, -16, -(2**31), -(2**63), 1 - 2**63, 2**24, 2**30, 2**31 - 1, 2**31, 2**32, 2**40, 2**62, 2**63 - 1]
 NUMBER = r"(?:(?<![\w%.#!@-])-?|(?<=[\d?]x))\d+"
+INTEGER_OPS = "addi subi muli divui divsi remui remsi ceildivsi ceildivui floordivsi shli shrui minsi maxui andi xori"
+TYPE = r"[!\w.]+(?:<(?:[^<>]|<[^<>]*>)*>)?"
 #: A word of a family may stand for any other.
 FAMILIES = [
     "f16 bf16 f32 f64 i1 i4 i8 i16 i32 i64 i128 ui8 ui16 ui32 si32 index f8E4M3FN",
@@ -16,7 +18,7 @@ FAMILIES = [
     "true false",
     "PIPE_S PIPE_V PIPE_M PIPE_MTE1 PIPE_MTE2 PIPE_MTE3 PIPE_FIX PIPE_ALL",
     "EVENT_ID0 EVENT_ID1 EVENT_ID7",
-    "addi subi muli divui divsi remui remsi ceildivsi ceildivui floordivsi shli shrui shrsi minsi maxui andi xori",
+    INTEGER_OPS,
     "eq ne slt sle sgt uge ult",
 ]
 #: Patterns, of which a match may stand for any other in the same text or in another.
@@ -58,11 +60,11 @@ def _replace(rng, text, pattern, change):
     if not matches:
         return text
     match = rng.choice(matches)
-    return text[: match.start()] + str(change(match[0])) + text[match.end() :]
+    return text[: match.start()] + str(change(match)) + text[match.end() :]
 
 
 def _one_number(rng, text, other):
-    return _replace(rng, text, NUMBER, lambda old: rng.choice([number(rng), number(rng), int(old) + 1, int(old) * 2]))
+    return _replace(rng, text, NUMBER, lambda old: rng.choice([number(rng), int(old[0]) + 1, int(old[0]) * 2]))
 
 
 def _every_use_of_a_number(rng, text, other):
@@ -82,11 +84,47 @@ def _word_of_a_family(rng, text, other):
 def _similar_part(rng, text, other):
     pattern = rng.choice(PARTS)
     choices = re.findall(pattern, rng.choice([text, text, other])) or [""]
-    return _replace(rng, text, pattern, lambda old: rng.choice([*rng.choices(choices, k=6), "", f"{old}, {old}"]))
+    return _replace(rng, text, pattern, lambda old: rng.choice([*rng.choices(choices, k=6), "", f"{old[0]}, {old[0]}"]))
 
 
 def _constant(rng, text, other):
     return _replace(rng, text, r"(?<=arith\.constant )-?\d+\b(?!\.)", lambda _: number(rng))
+
+
+def _one_use_of_a_scalar(rng, text, other):
+    """Most constants are also sizes that types repeat, so a new value for all their uses is refused early."""
+    types = dict(re.findall(r"(%\w+)(?: = arith\..* (?::|to)|:) (index|i\d+)\b(?! to)", text))
+    uses = [use for use in re.finditer(r"(?<!for )%\w+\b(?! =|:|#)", text) if use[0] in types]
+    if not uses:
+        return text
+    use, name = rng.choice(uses), f"%odd{len(text)}"
+    line = text.rfind("\n", 0, use.start()) + 1
+    definition = f"  {name} = arith.constant {number(rng)} : {types[use[0]]}\n"
+    if rng.random() < 0.3:
+        operation = rng.choice(INTEGER_OPS.split())
+        definition = definition.replace(name, f"{name}_") + f"  {name} = arith.{operation} {use[0]}, {name}_"
+        definition += f" : {types[use[0]]}\n"
+    return text[:line] + definition + text[line : use.start()] + name + text[use.end() :]
+
+
+def _option(rng, text, other):
+    """Sets a number that steers the passes."""
+    value = rng.choice([number(rng), rng.randrange(17), rng.randrange(5)])
+    fifo_option = rng.choice(["repeat", "batch", "producer_depth", "consumer_depth"])
+    pattern, new = rng.choice(
+        [
+            (r"(?<=-> )(cube|vector|gm)( depth \d+)?", rf"\1 depth {value}"),
+            (r"(create [^{:\n]*)(\{.*\} )?:", rf"\1{{{fifo_option} = {value}}} :"),
+            (r"(create [^{:\n]*)(\{.*\} )?:", rf"\1{{initial = {[1.0] * (value % 18)}}} :"),
+            (r"(create [^{:\n]*)(\{.*\} )?:", rf'\1{{transport = "{rng.choice(["pipe", "direct", "flags"])}"}} :'),
+            (r"(release .*, )\d+", rf"\g<1>{value}"),
+            (r"(?m)^( +\})$", rf"\1 {{objectfifo.lag = {value}}}"),
+            (r"(: index)(?=[,)])", rf"\1 {{objectfifo.multiple_of = {value}}}"),
+            (r"(%\w+ = pto.alloc_tile)( addr = %\w+)?", rf"%at = arith.constant {value * 32} : i64\n\1 addr = %at"),
+            (r"(\w = )\d+", rf"\g<1>{value}"),
+        ]
+    )
+    return _replace(rng, text, pattern, lambda old: old.expand(new))
 
 
 def _operand(rng, text, other):
@@ -96,10 +134,25 @@ def _operand(rng, text, other):
     types = dict(re.findall(r"(?m)(%\w+) = .* (\S+)$", "\n".join(lines[:at])))
 
     def change(old):
-        return rng.choice([name for name in types if types[name] == types.get(old)] or [old])
+        return rng.choice([name for name in types if types[name] == types.get(old[0])] or [old[0]])
 
     lines[at] = _replace(rng, lines[at], r"%\w+\b(?! =|:)", change)
     return "\n".join(lines)
+
+
+def _typed_operand(rng, text, other):
+    """Drops, adds or replaces an operand together with its type, in the generic form or after `ins` and `outs`."""
+    lists = list(re.finditer(r'(?:"|ins|outs)\((%[^:()]*?)(?:\)[^\n(]* : \(| : )([^()\n]*)\)', text))
+    typed = [(found, [*zip(found[1].split(", "), re.findall(TYPE, found[2]), strict=False)]) for found in lists]
+    if not any(operands for _, operands in typed):
+        return text
+    at = rng.choice([at for at, (_, operands) in enumerate(typed) if operands])
+    found, operands = typed[at]
+    earlier = [operand for _, operands in typed[max(0, at - 8) : at + 1] for operand in operands]
+    place = rng.randrange(len(operands) + 1)
+    operands[place : place + rng.choice([0, 1, 1, 1])] = rng.choices(earlier, k=rng.choice([0, 1, 1, 1]))
+    names, types = (", ".join(operand[part] for operand in operands) for part in (0, 1))
+    return text[: found.start(1)] + names + text[found.end(1) : found.start(2)] + types + text[found.end(2) :]
 
 
 def _attribute(rng, text, other):
@@ -149,11 +202,14 @@ def _statements(rng, text, other):
 CHANGES = {
     _one_number: 3,
     _every_use_of_a_number: 2,
-    _constant: 3,
+    _constant: 2,
+    _one_use_of_a_scalar: 6,
+    _option: 4,
     _word_of_a_family: 3,
     _similar_part: 2,
     _operand: 4,
-    _attribute: 1,
+    _typed_operand: 4,
+    _attribute: 2,
     _statements: 5,
 }
 

@@ -1,6 +1,6 @@
-"""Gives `sluice` damaged kernels, .npy files, command lines and C++. It may refuse them, but not crash or hang.
+"""Gives `sluice` damaged kernels, bytecode, .npy files, command lines and C++. It must not crash or hang.
 
-Build //test/fuzz:sluice-fork-server first. A trial depends only on its seed and on the sound kernels.
+Build //test/fuzz:all first. A trial depends only on its seed and on the sound kernels.
 """
 
 import argparse
@@ -11,12 +11,12 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from server import Server, Trial
+from server import Server, Trial, convert
 from trials import KINDS
 
 
 def read_kernels(server, paths):
-    """Each part of each file, without comments, and also as it is lowered."""
+    """Each part of each file, without comments; also lowered, and in the generic form, which skips our parsers."""
     files = [file for path in paths for file in sorted(path.rglob("*")) if file.suffix in (".mlir", ".pto")]
     kernels = []
     for part in (part for file in files for part in file.read_text().split("// -----")):
@@ -24,6 +24,8 @@ def read_kernels(server, paths):
         lowered = server.run(Trial(["compile", "k.mlir", "--emit=pto"], {"k.mlir": text.encode()}))
         # Damage to a kernel that was refused anyway seldom gets far.
         kernels += [text] if lowered.status else [text] * 4 + [lowered.output.decode()]
+        if not lowered.status:
+            kernels.append(convert(text, "--mlir-print-op-generic").decode())
     return kernels
 
 

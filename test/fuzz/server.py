@@ -9,7 +9,9 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-PROGRAM = shutil.which("sluice-fork-server") or Path(__file__).parents[2] / "bazel-bin/test/fuzz/sluice-fork-server"
+BINARIES = Path(__file__).parents[2] / "bazel-bin"
+PROGRAM = shutil.which("sluice-fork-server") or BINARIES / "test/fuzz/sluice-fork-server"
+OPT = shutil.which("sluice-opt") or BINARIES / "tools/sluice-opt"
 CRASH = re.compile(r"[\w.]+:\d+:\d+: runtime error: [a-z ]+|Assertion .*|LLVM ERROR: .*|UNREACHABLE.*|Sanitizer: \S+")
 
 
@@ -42,6 +44,11 @@ class Reply(NamedTuple):
         if self.status == 1 and "error:" not in self.log or self.status == 2 and not self.log:
             return "fails without a message"
         return None
+
+
+def convert(text, option):
+    """Another form of a kernel, or nothing if it is refused."""
+    return subprocess.run([OPT, option], input=text.encode(), capture_output=True, check=False).stdout
 
 
 class Server:

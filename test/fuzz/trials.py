@@ -5,7 +5,7 @@ import re
 
 import numpy as np
 from damage import damage_bytes, damage_text, number
-from server import Trial
+from server import Trial, convert
 
 #: With these, a long run is a bug and not a large kernel.
 SMALL_RUN = ["--max-steps=200000", "--max-memory=64"]
@@ -53,6 +53,7 @@ def _launch(rng, text):
     heads = re.findall(r"func\.func @\w+\(([^{]*(?:\{pto\.(?!entry)[^{]*)*)(\{pto\.entry)?", text)
     head = max(heads, key=lambda head: head[1])[0] if heads else ""
     usual = rng.choice([1, 2, 4, 128, 128, 256])
+    head = head or (re.findall(r"\^bb0\((.*)\):", text) or [""])[0]
     names = re.findall(r"%(\w+): (?:index|[su]?i\d+|b?f\d+)", head)
     blocks = f"--blocks={rng.choice([1, 1, 2, 3])}"
     return [blocks, *(f"{name}={number(rng) if rng.random() < 0.1 else usual}" for name in names)]
@@ -72,6 +73,12 @@ def kernel(rng, sound):
         arguments = [*command, "k.mlir", *form, *SMALL_RUN, *_launch(rng, original)]
     data = text.encode()
     return Trial(arguments + options, {"k.mlir": damage_bytes(rng, data) if rng.random() < 0.03 else data})
+
+
+def bytecode(rng, sound):
+    return Trial(
+        ["compile", "k.mlirbc"], {"k.mlirbc": damage_bytes(rng, convert(rng.choice(sound), "--emit-bytecode"))}
+    )
 
 
 def _run_scalars(words, array_file, element="f32"):
@@ -114,4 +121,4 @@ def cpp(rng, sound):
 
 
 #: With the share of the trials that each gets.
-KINDS = {kernel: 88, npy: 4, command_line: 4, cpp: 4}
+KINDS = {kernel: 85, bytecode: 3, npy: 4, command_line: 4, cpp: 4}

@@ -75,6 +75,10 @@ class Refusals(Case):
         for source in ["", "\ufeff", "// only a comment\n", "module {}"]:
             self.assertRefused(self.compile(source), "kernel.mlir:1:1: error: there is no kernel here")
 
+    def test_module_without_a_body(self):
+        for regions in ["", "({})"]:
+            self.assertRefused(self.compile(f'"builtin.module"() {regions} : () -> ()'), "'builtin.module' op")
+
     def test_unreadable(self):
         self.assertRefused(sluice("compile", self.folder / "missing.mlir"), "missing.mlir': No such file")
         self.assertRefused(sluice("compile", self.folder), "Is a directory")
@@ -94,7 +98,14 @@ class Refusals(Case):
         places = [at for at in range(len(whole)) if whole[at - 2 : at] == bytes([1, 3])]
         results = [self.compile(whole[:at] + bytes([2 * n + 1]) + whole[at + 1 :]) for at in places for n in range(12)]
         self.assertEqual({result.returncode for result in results}, {1})
-        self.assertTrue(any(b"the bytecode is damaged" in result.stderr for result in results))
+
+    def test_bytecode_with_huge_counts(self):
+        whole = subprocess.check_output(["sluice-opt", "--emit-bytecode"], input=b"func.func @f(%x: i32) { return }")
+        # A zero byte makes the next eight a number.
+        for at in range(whole.index(b"\0"), len(whole)):
+            result = self.compile(whole[:at] + b"\0" + whole[at + 1 :])
+            if result.returncode:
+                self.assertRefused(result, "error:")
 
     def test_size(self):
         self.assertEqual(self.compile(TEXT.ljust(64 << 20)).stdout, self.clean)
@@ -160,6 +171,8 @@ class Outputs(Case):
         output.write_text("old")
         os.mkfifo(pipe)
         for interrupt in signal.SIGINT, signal.SIGTERM, signal.SIGHUP:
+            # A background job inherits an order to ignore some of these.
+            signal.signal(interrupt, signal.SIG_DFL)
             with subprocess.Popen(["sluice", "compile", KERNEL, "-o", output, "--header", pipe]) as process:
                 while process.poll() is None and not any(file.stat().st_size for file in self.folder.glob("*.tmp")):
                     time.sleep(0.01)

@@ -1,0 +1,16 @@
+// MLIR's parser and bytecode reader, guarded against the input that would crash them.
+
+#ifndef SLUICE_DIALECTS_SOURCE_PARSING_H
+#define SLUICE_DIALECTS_SOURCE_PARSING_H
+
+#include "mlir/AsmParser/AsmParserState.h"
+
+namespace sluice {
+
+/// Reads the main buffer of `sources` into `block`. Only text fills `state`.
+mlir::LogicalResult parseUnverified(llvm::SourceMgr &sources, mlir::MLIRContext *context, mlir::Block &block,
+                                    mlir::AsmParserState &state);
+
+} // namespace sluice
+
+#endif // SLUICE_DIALECTS_SOURCE_PARSING_H
