@@ -1,5 +1,6 @@
 #include "passes/Analysis/Load.h"
 
+#include "dialects/ObjectFifo/Ops.h"
 #include "target/Costs.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -43,7 +44,11 @@ double sluice::estimateCycles(pto::TileOp op) {
 double sluice::estimateRuns(Operation *op, Operation *ancestor, int unknownTrips) {
   double runs = 1;
   for (op = op->getParentOp(); op != ancestor; op = op->getParentOp()) {
-    if (auto loop = dyn_cast<scf::ForOp>(op))
+    auto loop = dyn_cast<scf::ForOp>(op);
+    // Such a loop takes the objects that a window lacks, and a window mostly moves on by one.
+    if (loop && loop.getLowerBound().getDefiningOp<objectfifo::GetOp>())
+      continue;
+    if (loop)
       runs *= static_cast<double>(std::max<int64_t>(
           constantTripCount(loop.getLowerBound(), loop.getUpperBound(), loop.getStep()).value_or(unknownTrips), 1));
     else if (isa<scf::WhileOp>(op))

@@ -146,6 +146,14 @@ def test_a_release_on_one_core_is_refused():
     assert result.status == 1 and "@down" in result.stderr and "vector core 1" in result.stderr, result.stderr
 
 
+def test_the_estimate_for_a_window_is_near_the_modelled_time():
+    source = EXAMPLES["window_sum"].path.read_text()
+    through_gm = source.replace("split rows :", 'split rows {transport = "flags"} :')
+    direct, flags = (harness.run(each, *A5, n=34, rows=128).passes() for each in (source, through_gm))
+    estimate = int(re.search(r"estimated time is (\d+)%", direct.stderr)[1])
+    assert abs(estimate - 100 * direct.report["cycles"] / flags.report["cycles"]) < 15, direct.stderr
+
+
 def test_the_choice_has_a_reason():
     assert "@down goes direct: it fits" in harness.compile_kernel(kernel(), *A5).passes().stderr
     converting = verify(kernel(element="f16"), "rows", dtype=np.float16)
