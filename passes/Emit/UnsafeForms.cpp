@@ -46,6 +46,9 @@ static StringRef findHazardOnA5(TileOp op) {
 
 /// What pto-isa's templates would demand of `op`, in terms that the author can act on, or nothing.
 static StringRef findStaticAssert(TileOp op, bool onA5) {
+  if (op.getFamily() == Family::Dequantize &&
+      getStorageType(op.getInputs()[1]).getCols() != getStorageType(op.getInputs()[2]).getCols())
+    return "a scale and an offset of one pitch; copy the window to a tile of its own first";
   if (op.getFamily() != Family::FillPad && op.getFamily() != Family::Transpose)
     return {};
   // A window's C++ type is as wide as the tile that it is cut from.
@@ -66,7 +69,7 @@ static StringRef findStaticAssert(TileOp op, bool onA5) {
 LogicalResult sluice::refuseUnsafeForms(const OutlinedKernel &kernel) {
   func::FuncOp entry = kernel.entry;
   bool onA5 = getTarget(entry).ptoIsaPort == PtoIsaPort::A5;
-  if (!onA5 && !kernel.kinds.hasAny<TFillPadOp>())
+  if (!onA5 && !kernel.kinds.hasAny<TFillPadOp, TDequantOp>())
     return success();
   WalkResult result = entry.walk([&](TileOp op) -> WalkResult {
     if (StringRef need = findStaticAssert(op, onA5); !need.empty())

@@ -69,15 +69,21 @@ private:
   /// Rows of blocks are a special case of fractals, so one call serves both.
   void loadL1(Int offset, Axis lines, Axis depth, bool byColumns) {
     Int pitch = lines.size.is(1) ? depth.size : lines.stride;
-    if (pitch.is(0))
-      return builder.refuse("a load into L1 needs a stride of at least 1");
     // The call takes no 64-bit elements, so it gets their halves.
     int64_t parts = type.getElementBytes() == 8 ? 2 : 1;
+    Type element = parts == 1 ? type.getElementType() : builder.getI32Type();
     auto load = [&](Grid dst, int64_t blockStride, int64_t lineStride) {
-      Type element = parts == 1 ? type.getElementType() : builder.getI32Type();
       Value source = builder.advance(builder.getGlobalTensor(view, element), offset * parts);
-      builder.call("data_copy_nd2nz", {builder.retype(dst, element), source, Int(1), lines.size, depth.size * parts,
-                                       Int(0), pitch * parts, Int(blockStride), Int(lineStride), Int(0)});
+      auto copy = [&](Int first, Int count, Int stride) {
+        builder.call("data_copy_nd2nz",
+                     {builder.retype(dst.from(0, first * (lineStride * dst.perBlock())), element), source, Int(1),
+                      count, depth.size * parts, Int(0), stride * parts, Int(blockStride), Int(lineStride), Int(0)});
+      };
+      // Nor does it take a stride of 0.
+      builder.branch(
+          mayOverlap && !lines.size.is(1) ? equal(pitch, 0) : 0,
+          [&] { builder.loop("line", 0, lines.size, 1, [&](Int line) { copy(line, 1, depth.size); }); },
+          [&] { copy(0, lines.size, pitch); });
     };
     if (!type.isBoxed()) {
       Grid grid = builder.getGrid(tile);
@@ -105,6 +111,9 @@ private:
         mayOverlap ? less(pitch, extents.cols) : 0,
         [&] {
           builder.loop("row", 0, extents.rows, 1, [&](Int row) {
+            // Where stores overlap, the later row wins.
+            if (!loads && !row.is(0))
+              builder.create<pto::BarrierOp>(Pipe::MTE3);
             copyRows(grid.from(row, 0), offset + row * pitch, {1, extents.cols}, extents.cols);
           });
         },

@@ -69,6 +69,11 @@ def test_what_has_no_other_view_is_refused():
     k.op("tfillpad", [first_columns(k, k.empty((4, 64), "f32"), 32)], k.empty((4, 32), "f32", options=", pad=1"))
     harness.compile_kernel(k.source()).fails(None, "copy the window to a tile of its own", at="pto.tfillpad")
     k = Builder()
+    scale = first_columns(k, k.empty((4, 16), "f32"), 8)
+    offset = first_columns(k, k.empty((4, 8), "f32"), 8)
+    k.op("tdequant", [k.empty((4, 64), "i8"), scale, offset], k.empty((4, 64), "f32"))
+    harness.compile_kernel(k.source()).fails(None, "a scale and an offset of one pitch", at="pto.tdequant")
+    k = Builder()
     k.op("texpands", [k.constant(1, "f32")], first_columns(k, k.empty((4, 64), "f32", "row"), 32))
     harness.compile_kernel(k.source()).fails(None, "rows are not adjacent", at="pto.texpands")
 

@@ -378,7 +378,7 @@ def strided_view(k, pointer, element, valid, pitch):
 def transfer(k, _):
     element = k.start(k.pick([*NARROW, "i64"]))
     (rows, cols), tile = k.valid, k.ragged(k.valid, element, "vec", k.shape)
-    # Rows may overlap in the source.
+    # Rows may overlap at both ends, unless they are added.
     pitch = k.pick([0, cols // 2, cols, cols + 5])
     source = k.pointer(k.sample(element, rows * pitch + cols + 1), element)
     k.op("tload", [strided_view(k, source, element, k.valid, pitch)], tile)
@@ -387,7 +387,7 @@ def transfer(k, _):
     k.op(
         "tstore",
         [tile],
-        strided_view(k, target, element, k.valid, cols + 3),
+        strided_view(k, target, element, k.valid, cols + 3 if adds else k.pick([cols // 2, cols + 3, cols + 3])),
         after="{atomicType = #pto<atomic_type atomic_add>}" * adds,
     )
 
@@ -455,6 +455,17 @@ def store_scaled(k, _):
         store_sums(k, f"{sums} fp {scales}", stored)
 
 
+@draws("tload", core="cube")
+def load_l1(k, name):
+    element, k.dynamic = k.pick(["i8", "f16", "bf16", "f32"]), k.flip()
+    valid = rows, cols = k.between(1, 40), k.between(1, 70)
+    pitch = k.pick([0, cols // 2, cols + 5])
+    source = k.pointer(k.random.integers(-4, 5, rows * pitch + cols + 1), element)
+    k.label += f" {element} {valid}, {pitch} apart"
+    tile = k.op(name, [strided_view(k, source, element, valid, pitch)], k.empty(valid, element, "mat", shape=(48, 96)))
+    keep_from_l1(k, tile, valid)
+
+
 @draws("texpands", core="cube")
 def fill_l1(k, name):
     """Fills one strip of fractals in a loaded tile."""
@@ -470,9 +481,15 @@ def fill_l1(k, name):
 def keep_from_l1(k, source, valid):
     """L1 cannot be stored, but its product with the identity can."""
     element, cols = source.element, valid[1]
-    a = k.op("textract", [source, k.constant(0), k.constant(0)], k.empty(valid, element, "left"))
-    b = k.op("tmov", [k.load(np.eye(cols), element, "mat")], k.empty((cols, cols), element, "right"))
-    k.keep(k.op("tmatmul", [a, b], k.empty(valid, "i32" if element == "i8" else "f32", "acc")))
+    square = (round_up(cols, max(16, 32 // size_of(element))),) * 2
+    shape = (round_up(valid[0], 16), square[1])
+    a = k.op("textract", [source, k.constant(0), k.constant(0)], k.empty(valid, element, "left", shape=shape))
+    b = k.op(
+        "tmov",
+        [k.load(np.eye(cols), element, "mat", shape=square)],
+        k.empty((cols, cols), element, "right", shape=square),
+    )
+    k.keep(k.op("tmatmul", [a, b], k.empty(valid, "i32" if element == "i8" else "f32", "acc", shape=shape)))
 
 
 @draws("tinsert", core="cube")
