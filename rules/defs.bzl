@@ -13,7 +13,8 @@ def _options(ctx, *names):
 
 def _kernel_impl(ctx):
     is_ir = ctx.attr.emit == "pto"
-    outputs = [ctx.actions.declare_file(ctx.label.name + suffix) for suffix in ([".pto"] if is_ir else [".cpp", ".h"])]
+    suffixes = {"ascendc": [".asc", ".h"], "pto": [".pto"]}.get(ctx.attr.emit, [".cpp", ".h"])
+    outputs = [ctx.actions.declare_file(ctx.label.name + suffix) for suffix in suffixes]
     ctx.actions.run(
         executable = ctx.executable._sluice,
         arguments = ["compile", ctx.file.src.path, "-o", outputs[0].path] + _options(ctx, "emit", "entry", "target") +
@@ -26,7 +27,7 @@ def _kernel_impl(ctx):
 
 sluice_kernel = rule(
     _kernel_impl,
-    doc = "Compiles a kernel to NAME.cpp and its launcher's NAME.h, or to NAME.pto.",
+    doc = "Compiles a kernel to NAME.cpp or NAME.asc and its launcher's NAME.h, or to NAME.pto.",
     attrs = _COMMON_ATTRIBUTES | {"emit": attr.string(doc = "As `sluice compile --emit`.")},
 )
 

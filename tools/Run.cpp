@@ -358,5 +358,9 @@ ExitStatus sluice::simulate() {
     reportError(complaint);
     return WrongUsage;
   }
-  return Session(std::move(request)).run();
+  ExitStatus status = Session(std::move(request)).run();
+  llvm::outs().flush();
+  std::error_code error = llvm::outs().error();
+  llvm::outs().clear_error();
+  return error ? reportFileError("write", llvm::createFileError("-", error)) : status;
 }

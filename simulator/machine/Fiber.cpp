@@ -9,10 +9,13 @@
 
 #if __has_feature(address_sanitizer)
 #include <sanitizer/asan_interface.h>
+#include <sanitizer/lsan_interface.h>
 #else
 // NOLINTBEGIN(bugprone-reserved-identifier): these stand in for the sanitizer's functions.
 #define __sanitizer_start_switch_fiber(...)
 #define __sanitizer_finish_switch_fiber(...)
+#define __lsan_disable()
+#define __lsan_enable()
 // NOLINTEND(bugprone-reserved-identifier)
 #define ASAN_UNPOISON_MEMORY_REGION(...)
 #endif
@@ -72,9 +75,12 @@ void Fiber::enter() {
 
 void Fiber::resume() {
   starting = this;
+  // A core that is stopped never unwinds, so what its frames own is lost on purpose.
+  __lsan_disable();
   __sanitizer_start_switch_fiber(&context->callerFrames, context->stack, stackBytes);
   swapcontext(&context->caller, &context->own);
   __sanitizer_finish_switch_fiber(context->callerFrames, nullptr, nullptr);
+  __lsan_enable();
 }
 
 void Fiber::pause() {

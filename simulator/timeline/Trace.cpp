@@ -43,6 +43,14 @@ public:
       event("C", fifo.fifo, process, "objects", count, [&] { out.attribute("ts", time); });
   }
 
+  /// A mark at the start, for the whole trace. Perfetto does not show `otherData`.
+  void writeCaption() {
+    event("i", timeline.caption(timeline.recordedBlocks), processOf(0, 0), "unit", "1 us is 1 modelled cycle", [&] {
+      out.attribute("s", "g");
+      out.attribute("ts", 0);
+    });
+  }
+
 private:
   void event(llvm::StringRef phase, llvm::StringRef name, int process, llvm::StringRef key, const json::Value &value,
              llvm::function_ref<void()> addFields) {
@@ -74,14 +82,11 @@ std::string sim::toTrace(const Timeline &timeline) {
   TraceWriter writer(timeline, out);
   out.object([&] {
     out.attributeArray("traceEvents", [&] {
+      writer.writeCaption();
       for (const Timeline::Lane &lane : timeline.lanes)
         writer.write(lane);
       for (const Timeline::Occupancy &fifo : timeline.fifos)
         writer.write(fifo);
-    });
-    out.attributeObject("otherData", [&] {
-      out.attribute("run", timeline.caption(timeline.recordedBlocks));
-      out.attribute("unit", "1 us is 1 modelled cycle");
     });
   });
   return trace + "\n";

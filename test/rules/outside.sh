@@ -41,6 +41,7 @@ END
 bazel test //...
 grep -q TMATMUL bazel-bin/matmul.cpp
 grep -q 'extern "C"' bazel-bin/matmul.h
+grep -q Mmad bazel-bin/matmul_in_ascendc.asc
 grep -q pto.tmatmul bazel-bin/matmul_for_ptoas.pto
 
 mv wrong.npy out.npy

@@ -91,7 +91,8 @@ class Timeline(unittest.TestCase):
 
     def test_long_runs_are_cut(self):
         short, long = Run(LONG, "n=200000"), Run(LONG, "n=600000")
-        self.assertEqual(short.events, long.events)
+        self.assertEqual(short.lanes, long.lanes)
+        self.assertEqual([event["name"] for event in long.events if event["ph"] == "i"], long.words[:1])
         self.assertRegex(long.words[0], r"; the first \d+ are shown$")
         self.assertLess(long.trace_bytes, 20 << 20)
         self.assertLess(long.svg_bytes, 200 << 10)

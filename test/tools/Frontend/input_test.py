@@ -195,6 +195,13 @@ class Outputs(Case):
             self.compile(TEXT, "-o", pipe, check=True)
             self.assertEqual(reader.read(), self.clean)
 
+    def test_full_standard_output(self):
+        for command in ["compile", KERNEL], ["run", KERNEL, "count=8"]:
+            with open("/dev/full", "wb") as full:
+                result = subprocess.run(["sluice", *command], stdout=full, stderr=subprocess.PIPE, check=False)
+            self.assertIn(b"sluice: error: cannot write '-': No space", result.stderr)
+            self.assertEqual(result.returncode, 1)
+
     def test_missing_folder(self):
         self.assertRefused(self.compile(TEXT, "-o", self.folder / "no" / "kernel.cpp"), "error: cannot write")
 
