@@ -8,6 +8,7 @@
 #include "tools/Tool.h"
 
 #include "mlir/Bytecode/BytecodeWriter.h"
+#include "mlir/IR/Verifier.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Support/Timing.h"
 #include "mlir/Support/ToolUtilities.h"
@@ -27,16 +28,20 @@ cl::opt<bool> splitInput("split-input-file", cl::desc("Treat the parts between '
                          cl::cat(optionCategory()));
 cl::opt<bool> verifyDiagnostics("verify-diagnostics", cl::desc("Compare diagnostics with the expected-* comments"),
                                 cl::cat(optionCategory()));
+cl::opt<bool> verifyEach("verify-each",
+                         cl::desc("Verify after each pass that changes the IR (default), or only at the end"),
+                         cl::init(true), cl::cat(optionCategory()));
 cl::opt<bool> emitBytecode("emit-bytecode", cl::desc("Write MLIR bytecode"), cl::cat(optionCategory()));
 
 LogicalResult transform(llvm::SourceMgr &sources, MLIRContext &context, const PassPipelineCLParser &requested,
                         raw_ostream &output) {
   OwningOpRef<ModuleOp> module = parseKernel(sources, &context);
   PassManager passes(&context, ModuleOp::getOperationName(), PassManager::Nesting::Implicit);
+  passes.enableVerifier(verifyEach);
   applyDefaultTimingPassManagerCLOptions(passes);
   auto complain = [&](const Twine &message) -> LogicalResult { return emitError(UnknownLoc::get(&context), message); };
   if (!module || failed(applyPassManagerCLOptions(passes)) || failed(requested.addToPipeline(passes, complain)) ||
-      failed(passes.run(*module)))
+      failed(passes.run(*module)) || (!verifyEach && failed(verify(*module))))
     return failure();
   if (emitBytecode)
     return writeBytecodeToFile(*module, output);
@@ -45,7 +50,7 @@ LogicalResult transform(llvm::SourceMgr &sources, MLIRContext &context, const Pa
     if (op->getNumResults() > 1 && !getName(op->getResult(0)).empty())
       op->setLoc(named(op->getLoc(), getName(op->getResult(0))));
   });
-  module->print(output, OpPrintingFlags().printNameLocAsPrefix());
+  module->print(output, OpPrintingFlags().printNameLocAsPrefix().assumeVerified());
   return success();
 }
 

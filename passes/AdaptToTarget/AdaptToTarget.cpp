@@ -52,7 +52,7 @@ struct AdaptToTarget : sluice::impl::AdaptToTargetBase<AdaptToTarget> {
     if (module.walk([&](Operation *op) -> WalkResult { return check(op, target); }).wasInterrupted())
       return signalPassFailure();
     if (target.leftIsRowMajor)
-      return;
+      return markAllAnalysesPreserved();
     orderLeftByColumns(module);
     module.walk([&](SubviewOp window) {
       if (window.getType().getMemory() != Memory::Left || isContiguous(window))

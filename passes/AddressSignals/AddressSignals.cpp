@@ -40,7 +40,7 @@ struct AddressSignals : sluice::impl::AddressSignalsBase<AddressSignals> {
   void runOnOperation() override {
     const Target &target = getTarget(getOperation());
     if (!target.hasIntraBlockFlags)
-      return;
+      return markAllAnalysesPreserved();
     Bounds bounds;
     auto idsOf = [&](auto sync) {
       return sync.getDynamicId() ? bounds.of(sync.getDynamicId()) : Interval{*sync.getStaticId(), *sync.getStaticId()};

@@ -161,7 +161,7 @@ struct AssignFlags : sluice::impl::AssignFlagsBase<AssignFlags> {
   void runOnOperation() override {
     Channels channels(getOperation());
     if (channels.all.empty())
-      return;
+      return markAllAnalysesPreserved();
     if (failed(channels.checkEnds()))
       return signalPassFailure();
     FlagIds ids(getOperation());

@@ -3,6 +3,7 @@
 #include "dialects/PTO/PipeOps.h"
 #include "dialects/Source/Names.h"
 #include "passes/BindPops/Pass.h"
+#include "passes/Utils/CrossCoreUse.h"
 #include "passes/Utils/IndexBuilder.h"
 
 #include "llvm/ADT/MapVector.h"
@@ -79,6 +80,8 @@ void bind(InitializePipeOp pipe) {
 
 struct BindPops : sluice::impl::BindPopsBase<BindPops> {
   void runOnOperation() override {
+    if (!getAnalysis<CrossCoreUse>().isPossible)
+      return markAllAnalysesPreserved();
     SmallVector<InitializePipeOp> pipes;
     getOperation().walk([&](Operation *op) {
       if (auto pipe = dyn_cast<InitializePipeOp>(op))

@@ -111,7 +111,7 @@ struct ChooseTransports : sluice::impl::ChooseTransportsBase<ChooseTransports> {
   void runOnOperation() override {
     const Target &target = pto::getTarget(getOperation());
     if (!target.hasIntraBlockFlags && !target.hasDirectPaths)
-      return;
+      return markAllAnalysesPreserved();
     Chooser chooser(getOperation());
     if (target.hasIntraBlockFlags && !bothCores)
       chooser.leaveOutIdleCores();

@@ -103,7 +103,9 @@ struct ExpandFifos : sluice::impl::ExpandFifosBase<ExpandFifos> {
   void runOnOperation() override {
     ModuleOp module = getOperation();
     func::FuncOp entry = pto::getEntry(module);
-    if (entry && !module.getOps<CreateOp>().empty() && failed(run(module, entry)))
+    if (!entry || module.getOps<CreateOp>().empty())
+      return markAllAnalysesPreserved();
+    if (failed(run(module, entry)))
       signalPassFailure();
   }
 };

@@ -80,9 +80,11 @@ void fit(Operation *section) {
 
 struct FitMatmuls : sluice::impl::FitMatmulsBase<FitMatmuls> {
   void runOnOperation() override {
-    for (Operation *section : getSections(getEntry(getOperation())))
-      if (getDeclaredCore(section) == Core::Cube)
-        fit(section);
+    SmallVector<Operation *, 2> sections = getSections(getEntry(getOperation()));
+    llvm::erase_if(sections, [](Operation *section) { return getDeclaredCore(section) != Core::Cube; });
+    if (sections.empty())
+      return markAllAnalysesPreserved();
+    llvm::for_each(sections, fit);
   }
 };
 

@@ -33,17 +33,25 @@ std::string explain(Reason reason) {
          (reason.kind == Reason::Kind::Written ? " is written" : " can be overwritten");
 }
 
+/// The ids that a loop's body has computed so far, by the terms of their formula. Most are needed several times.
+using KnownIds = llvm::SmallDenseMap<std::tuple<Value, int, int, int, int>, Value, 16>;
+
 /// Edge `index` of a stream whose ids start at `firstId`.
 struct Event {
   const Edge &edge() const { return stream->edges[index]; }
   bool rotates() const { return stream->edges.size() % stream->width; }
 
   /// The set or wait of the event that is awaited `ahead` trips after trip `trip`, which is null for 0.
-  void create(IndexBuilder &builder, bool sets, Value trip, int ahead) const {
-    int count = stream->edges.size(), offset = ahead * count + index;
-    Value id = trip && rotates() ? builder.rotate(builder.multiply(trip, count % stream->width), offset, stream->width)
-                                 : builder.constant(llvm::mod(offset, stream->width));
-    id = builder.add(id, firstId);
+  void create(IndexBuilder &builder, bool sets, Value trip, int ahead, KnownIds *known = nullptr) const {
+    int count = stream->edges.size(), offset = llvm::mod(ahead * count + index, stream->width);
+    auto key = std::tuple(trip, count % stream->width, offset, stream->width, firstId);
+    Value id = known ? known->lookup(key) : Value();
+    if (!trip || !rotates())
+      id = builder.constant(offset + firstId);
+    else if (!id)
+      id = builder.add(builder.rotate(builder.multiply(trip, count % stream->width), offset, stream->width), firstId);
+    if (known && trip && id.getParentBlock() == trip.getParentBlock())
+      known->try_emplace(key, id);
     createEvent(builder, sets, edge().from, edge().to, getConstantIntValue(id) ? id : IndexBuilder::call(id, "event"),
                 explain(edge().reason));
   }
@@ -146,7 +154,7 @@ private:
     if (counter && !trip)
       trip = IndexBuilder(&scope.loop->getRegion(advanced).front()).get(counter);
     for (const Event &event : events)
-      event.create(builder, sets, trip, (sets ? event.edge().distance : 0) - advanced);
+      event.create(builder, sets, trip, (sets ? event.edge().distance : 0) - advanced, &knownIds);
   }
 
   /// Calls `create` next to a statement, and in the other arm of each branch around it. At either end of a branch, one
@@ -195,6 +203,7 @@ private:
   SmallVector<Carried> &carried;
   Value counter;
   std::array<Value, 2> trips;
+  KnownIds knownIds;
   DenseMap<Operation *, Operation *> secondArms;
   llvm::SmallDenseSet<int> remarked;
 };

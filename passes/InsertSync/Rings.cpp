@@ -10,7 +10,10 @@ using namespace sluice::objectfifo;
 using namespace sluice::sync;
 
 Rings::Rings(Operation *section, Bounds &bounds, SpareIds &spare) : section(section) {
-  SymbolTable symbols(section->getParentOfType<ModuleOp>());
+  auto module = section->getParentOfType<ModuleOp>();
+  if (module.getOps<EndpointOp>().empty())
+    return;
+  SymbolTable symbols(module);
   section->walk([&](Operation *op) {
     if (!isa<WaitOp, SlotOp, PostOp>(op))
       return;

@@ -312,8 +312,9 @@ private:
 
 struct LowerAccesses : sluice::impl::LowerAccessesBase<LowerAccesses> {
   void runOnOperation() override {
-    if (!getOperation().getOps<EndpointOp>().empty())
-      Lowering(getOperation()).run();
+    if (getOperation().getOps<EndpointOp>().empty())
+      return markAllAnalysesPreserved();
+    Lowering(getOperation()).run();
   }
 };
 

@@ -137,8 +137,6 @@ private:
 
 struct LowerToPipes : sluice::impl::LowerToPipesBase<LowerToPipes> {
   static LogicalResult run(ModuleOp module) {
-    if (llvm::none_of(module.getOps<PoolOp>(), usesPipe))
-      return success();
     Channels channels(module);
     if (failed(channels.checkEnds()))
       return failure();
@@ -159,6 +157,8 @@ struct LowerToPipes : sluice::impl::LowerToPipesBase<LowerToPipes> {
   }
 
   void runOnOperation() override {
+    if (llvm::none_of(getOperation().getOps<PoolOp>(), usesPipe))
+      return markAllAnalysesPreserved();
     if (failed(run(getOperation())))
       signalPassFailure();
   }

@@ -105,8 +105,10 @@ bool usesPointersOnlyForViews(func::FuncOp entry) {
 
 struct MaintainCache : sluice::impl::MaintainCacheBase<MaintainCache> {
   void runOnOperation() override {
-    if (func::FuncOp entry = getEntry(getOperation()); entry && !usesPointersOnlyForViews(entry))
-      Maintainer().run(entry);
+    func::FuncOp entry = getEntry(getOperation());
+    if (!entry || usesPointersOnlyForViews(entry))
+      return markAllAnalysesPreserved();
+    Maintainer().run(entry);
   }
 };
 

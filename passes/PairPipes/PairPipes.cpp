@@ -4,6 +4,7 @@
 #include "passes/Analysis/Reservations.h"
 #include "passes/PairPipes/Numbered.h"
 #include "passes/PairPipes/Pass.h"
+#include "passes/Utils/CrossCoreUse.h"
 #include "passes/Utils/IndexBuilder.h"
 
 #include "llvm/ADT/MapVector.h"
@@ -148,6 +149,8 @@ struct PairPipes : sluice::impl::PairPipesBase<PairPipes> {
   }
 
   void runOnOperation() override {
+    if (!getAnalysis<CrossCoreUse>().isPossible)
+      return markAllAnalysesPreserved();
     if (failed(run(getOperation())))
       signalPassFailure();
   }

@@ -245,7 +245,7 @@ struct PipelineLoops : sluice::impl::PipelineLoopsBase<PipelineLoops> {
          {Ambition{maxLag, true}, {2, true}, {maxLag, false}, {2, false}, {1, true}, {1, false}, {0, false}}) {
       SmallVector<Operation *, 2> sections = pto::getSections(pto::getEntry(module));
       if (sections.size() != 2)
-        return;
+        return markAllAnalysesPreserved();
       std::ranges::sort(sections, {}, pto::getDeclaredCore);
       if (flagsAreShort)
         ambition.limit = "the FIFOs could not share their flags, and there are too few to go round";

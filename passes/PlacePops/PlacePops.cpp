@@ -5,6 +5,7 @@
 #include "passes/Analysis/Origins.h"
 #include "passes/PlacePops/Checks.h"
 #include "passes/PlacePops/Pass.h"
+#include "passes/Utils/CrossCoreUse.h"
 #include "passes/Utils/IndexBuilder.h"
 #include "passes/Utils/OpKinds.h"
 
@@ -151,6 +152,8 @@ private:
 
 struct PlacePops : sluice::impl::PlacePopsBase<PlacePops> {
   void runOnOperation() override {
+    if (!getAnalysis<CrossCoreUse>().isPossible)
+      return markAllAnalysesPreserved();
     for (Operation *section : getSections(getEntry(getOperation())))
       if (failed(Placer(section).run()))
         return signalPassFailure();

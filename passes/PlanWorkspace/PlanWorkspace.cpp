@@ -64,7 +64,7 @@ struct PlanWorkspace : sluice::impl::PlanWorkspaceBase<PlanWorkspace> {
       pointers[pool] = addRingArgument(pool, slot.getElementType(), pool.getDepth() * getBytes(slot));
     }
     if (pointers.empty())
-      return;
+      return markAllAnalysesPreserved();
 
     for (Operation *section : pto::getSections(entry)) {
       DenseMap<Operation *, RingView> rings;

@@ -2,6 +2,7 @@
 #include "dialects/PTO/PipeOps.h"
 #include "passes/SetUpFfts/Pass.h"
 #include "passes/Utils/Arguments.h"
+#include "passes/Utils/CrossCoreUse.h"
 #include "passes/Utils/IndexBuilder.h"
 
 namespace sluice {
@@ -16,6 +17,8 @@ namespace {
 
 struct SetUpFfts : sluice::impl::SetUpFftsBase<SetUpFfts> {
   void runOnOperation() override {
+    if (!getAnalysis<CrossCoreUse>().isPossible)
+      return markAllAnalysesPreserved();
     func::FuncOp entry = pto::getEntry(getOperation());
     if (!entry || !pto::getTarget(entry).needsFftsBase)
       return;

@@ -61,7 +61,7 @@ void split(CreateOp fifo, const std::array<Accesses, 2> &byPort, SymbolTable &sy
 struct SplitFifos : sluice::impl::SplitFifosBase<SplitFifos> {
   void runOnOperation() override {
     if (getOperation().getOps<CreateOp>().empty())
-      return;
+      return markAllAnalysesPreserved();
     AccessIndex accesses(getOperation());
     SymbolTable symbols(getOperation());
     for (CreateOp fifo : llvm::make_early_inc_range(getOperation().getOps<CreateOp>()))
