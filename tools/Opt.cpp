@@ -13,6 +13,7 @@
 #include "mlir/Support/Timing.h"
 #include "mlir/Support/ToolUtilities.h"
 #include "mlir/Transforms/Passes.h"
+#include "llvm/Support/BuryPointer.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/SourceMgr.h"
 
@@ -51,6 +52,9 @@ LogicalResult transform(llvm::SourceMgr &sources, MLIRContext &context, const Pa
       op->setLoc(named(op->getLoc(), getName(op->getResult(0))));
   });
   module->print(output, OpPrintingFlags().printNameLocAsPrefix().assumeVerified());
+  // Erasing a long kernel takes a tenth of the run.
+  if (!splitInput)
+    llvm::BuryPointer(module.release().getOperation());
   return success();
 }
 

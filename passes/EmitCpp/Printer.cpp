@@ -78,6 +78,8 @@ public:
   }
 
 private:
+  Expression &expressionOf(Value value) { return expressions[value.getParentBlock()][value]; }
+
   raw_ostream &startLine() {
     if (std::exchange(startsParagraph, false))
       output << '\n';
@@ -106,13 +108,13 @@ private:
   std::string bind(Value value, StringRef fallback = "tmp") {
     StringRef own = getName(value);
     std::string name = names.claim(cpp::variableName(own.empty() ? fallback : own));
-    expressions[value] = {name};
+    expressionOf(value) = {name};
     return name;
   }
 
   /// The text of one use of `value`, where an operator needs at least `precedence`.
   std::string use(Value value, Precedence precedence = Conditional, Expression *user = nullptr) {
-    Expression &expression = expressions[value];
+    Expression &expression = expressionOf(value);
     if (!expression.reads.empty()) {
       --expression.pendingUses;
       if (user)
@@ -187,7 +189,7 @@ private:
       readers[variable].push_back(value);
     if (!expression.reads.empty())
       expression.pendingUses = std::distance(value.use_begin(), value.use_end());
-    expressions[value] = std::move(expression);
+    expressionOf(value) = std::move(expression);
   }
 
   void save(Value value, StringRef text) {
@@ -198,8 +200,8 @@ private:
   void saveReaders(Operation *op) {
     op->walk([&](emitc::AssignOp assignment) {
       for (Value reader : std::exchange(readers[assignment.getVar()], {}))
-        if (auto found = expressions.find(reader); found != expressions.end() && found->second.pendingUses)
-          save(reader, std::string(found->second.text));
+        if (expressionOf(reader).pendingUses)
+          save(reader, std::string(expressionOf(reader).text));
     });
   }
 
@@ -209,11 +211,7 @@ private:
     printBlock(block);
     indent -= 2;
     startsParagraph = false;
-    // This keeps the table small enough for the cache.
-    if (!isa<emitc::FuncOp>(block.getParentOp()))
-      for (Operation &op : block)
-        if (op.getNumResults())
-          expressions.erase(op.getResult(0));
+    expressions.erase(&block);
   }
 
   void printFunction(emitc::FuncOp function) {
@@ -318,7 +316,7 @@ private:
       return printCall(call);
     llvm::TypeSwitch<Operation *>(op)
         .Case([&](emitc::LiteralOp literal) {
-          expressions[literal] = {literal.getValue().str(), literal.getValue().starts_with("-") ? Unary : Primary};
+          expressionOf(literal) = {literal.getValue().str(), literal.getValue().starts_with("-") ? Unary : Primary};
         })
         .Case([&](emitc::LoadOp load) { defer(load, {use(load.getOperand()), Primary, {load.getOperand()}}); })
         .Case([&](emitc::VariableOp variable) { printVariable(variable); })
@@ -350,7 +348,8 @@ private:
   unsigned indent = 0;
   bool startsParagraph = false;
   NameTable names;
-  DenseMap<Value, Expression> expressions;
+  /// By the block that defines them, so that the table of a loop's body stays in the cache.
+  DenseMap<Block *, DenseMap<Value, Expression>> expressions;
   /// For each variable, the folded expressions that name it.
   DenseMap<Value, SmallVector<Value>> readers;
 };

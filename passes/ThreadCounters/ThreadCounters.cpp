@@ -38,22 +38,23 @@ bool isObserved(Value counter) {
 class Threader {
 public:
   void run(Operation *section) {
-    Block &body = section->getRegion(0).front();
-    SmallVector<CounterOp> counters(body.getOps<CounterOp>());
-    for (CounterOp counter : counters) {
-      current[counter] = IndexBuilder(counter).constant(0);
-      if (isObserved(counter))
-        continue;
-      for (Operation *user : llvm::make_early_inc_range(counter->getUsers()))
-        if (isa<SetOp>(user))
-          user->erase();
-    }
-    if (!counters.empty())
-      section->walk([&](SetOp set) {
-        for (Operation *op = set->getParentOp(); op != section && written[op].insert(set.getCounter());)
+    SmallVector<CounterOp> counters;
+    DenseSet<Value> observed;
+    // A counter comes before its uses.
+    section->walk([&](Operation *op) {
+      if (auto counter = dyn_cast<CounterOp>(op)) {
+        counters.push_back(counter);
+        current[counter] = IndexBuilder(counter).constant(0);
+        if (isObserved(counter))
+          observed.insert(counter);
+      } else if (auto set = dyn_cast<SetOp>(op); set && !observed.contains(set.getCounter())) {
+        set.erase();
+      } else if (set) {
+        for (op = op->getParentOp(); op != section && written[op].insert(set.getCounter());)
           op = op->getParentOp();
-      });
-    visit(body);
+      }
+    });
+    visit(section->getRegion(0).front());
     for (CounterOp counter : counters)
       counter.erase();
   }

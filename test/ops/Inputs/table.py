@@ -236,6 +236,12 @@ def per_row_extremes(k, extents, form):
     per_row(k, "add", "f32", form, "in place", *extents)
 
 
+@cases("row_others", ["add", "sub"], ARITHMETIC, [(16, 16), (32, 32)], FORMS)
+def per_row_square(k, name, element, shape, form):
+    """With 2-byte elements, the whole tile is as wide as a block."""
+    per_row(k, name, element, form, "in place" if name == "add" else "first", (16, 16), shape)
+
+
 @cases("rearrange", NARROW)
 def fill(k, element):
     k.expect(k.op("texpands", [k.constant(7, element)], k.empty(RAGGED, element)), np.full(RAGGED, 7))

@@ -173,6 +173,8 @@ class Outputs(Case):
         for interrupt in signal.SIGINT, signal.SIGTERM, signal.SIGHUP:
             # A background job inherits an order to ignore some of these.
             signal.signal(interrupt, signal.SIG_DFL)
+            # `nohup` and `&` make the whole test run ignore some of these.
+            signal.signal(interrupt, signal.SIG_DFL)
             with subprocess.Popen(["sluice", "compile", KERNEL, "-o", output, "--header", pipe]) as process:
                 while process.poll() is None and not any(file.stat().st_size for file in self.folder.glob("*.tmp")):
                     time.sleep(0.01)
