@@ -16,9 +16,6 @@ namespace {
 using Node = Trace::Node;
 using Word = SmallVector<int>;
 
-/// On the `scf.if` around a stage of a pipelined loop. All stages run for the same items, each this many trips late.
-constexpr StringLiteral stageLagAttrName = "objectfifo.lag";
-
 //===----------------------------------------------------------------------===//
 // Sums
 //===----------------------------------------------------------------------===//
@@ -51,7 +48,7 @@ std::optional<Sum> sumOf(ArrayRef<Node> nodes) {
 std::optional<std::pair<int64_t, ArrayRef<Node>>> asStage(const Node &node) {
   if (!isa<scf::IfOp>(node.op) || !node.arms[1].empty())
     return std::nullopt;
-  if (auto lag = dyn_cast_or_null<IntegerAttr>(node.op->getDiscardableAttr(stageLagAttrName)))
+  if (auto lag = dyn_cast_or_null<IntegerAttr>(node.op->getDiscardableAttr(lagAttrName)))
     return std::pair<int64_t, ArrayRef<Node>>(lag.getValue().getLimitedValue(maxSum), node.arms[0]);
   return node.arms[0].size() == 1 ? asStage(node.arms[0].front()) : std::nullopt;
 }

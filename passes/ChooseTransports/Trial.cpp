@@ -3,11 +3,11 @@
 #include "passes/Analysis/FlagPlan.h"
 #include "passes/Analysis/MemoryPlan.h"
 #include "passes/Analysis/Profile.h"
+#include "passes/Analysis/Trace.h"
 #include "passes/ChooseDepths/Pass.h"
 #include "passes/ChooseTransports/Crossing.h"
 #include "passes/LowerAccesses/Pass.h"
 #include "passes/PipelineLoops/Pass.h"
-#include "passes/PipelineLoops/Stages.h"
 
 #include "mlir/Pass/PassManager.h"
 
@@ -34,7 +34,7 @@ double estimateSignalling(ModuleOp module, ArrayRef<Operation *> sections) {
   double trips = std::ranges::min(objects), cycles = 2 * assumedSignalCycles * trips;
   int64_t lag = 0;
   module.walk([&](scf::IfOp stage) {
-    if (auto behind = stage->getAttrOfType<IntegerAttr>(pipelining::lagAttrName))
+    if (auto behind = stage->getAttrOfType<IntegerAttr>(lagAttrName))
       lag = std::max(lag, behind.getInt());
   });
   for (Operation *section : sections)

@@ -28,6 +28,8 @@ LogicalResult respell(Operation *op, PtoasVersion version) {
     if (auto access = pto::PipeAccess::of(op);
         isa<pto::SyncAllOp, pto::DeclareGlobalOp>(op) || (access && access->split > 2))
       return op->emitError("ptoas 0.27 has no syncall, no pipes of views and no odd splits; emit for 0.60");
+    if (isa<scf::WhileOp>(op) && !isa<func::FuncOp>(op->getParentOp()))
+      emitWarning(op->getLoc(), "ptoas 0.27 often fails on an scf.while in a loop or a branch; if so, emit for 0.60");
     if (auto pipe = dyn_cast<pto::InitializePipeOp>(op);
         pipe && !pipe.getLocalAddresses().empty() && pipe.getSlotNum() != 4 && pipe.getSlotNum() != 8)
       return op->emitOpError() << "has " << pipe.getSlotNum() << " slots, but ptoas 0.27 takes only 4 or 8";

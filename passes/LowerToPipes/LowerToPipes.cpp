@@ -3,9 +3,12 @@
 #include "dialects/Source/Names.h"
 #include "passes/Analysis/Accesses.h"
 #include "passes/Analysis/Channels.h"
+#include "passes/Analysis/Origins.h"
 #include "passes/LowerToPipes/Pass.h"
 #include "passes/Utils/PipeRing.h"
 #include "target/SlotCredits.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
 
 #include <ranges>
 
@@ -32,13 +35,19 @@ bool mayHoldSeveral(const Channels &channels, const Channel::End &end) {
   if (end.endpoint->hasAttr(severalViewsAttrName))
     return true;
   // The author holds one at a time, but pipelining may have put the wait and the post into different stages.
+  DenseSet<Operation *> pipelined;
+  end.section->walk([&](scf::IfOp stage) {
+    if (stage->hasAttr(lagAttrName))
+      pipelined.insert(getEnclosingLoop(stage));
+  });
   SmallVector<Trace::Mark> marks;
-  bool isStaged = false;
-  for (Operation *op : llvm::concat<Operation *const>(end.waits, end.posts)) {
-    marks.push_back({op, isa<WaitOp>(op) ? 1 : -1});
-    isStaged |= op->getParentOp()->hasAttr(stageAttrName);
-  }
-  return isStaged && channels.trace(marks).getPeakSum().value_or(2) > 1;
+  for (Operation *op : llvm::concat<Operation *const>(end.waits, end.posts))
+    for (Operation *loop = getEnclosingLoop(op); loop; loop = getEnclosingLoop(loop))
+      if (pipelined.contains(loop)) {
+        marks.push_back({op, isa<WaitOp>(op) ? 1 : -1});
+        break;
+      }
+  return channels.trace(marks).getPeakSum().value_or(2) > 1;
 }
 
 LogicalResult check(const Channels &channels, const Channel &channel) {

@@ -3,12 +3,10 @@
 #ifndef SLUICE_PASSES_PIPELINELOOPS_STAGES_H
 #define SLUICE_PASSES_PIPELINELOOPS_STAGES_H
 
+#include "passes/Analysis/Trace.h"
 #include "passes/PipelineLoops/Body.h"
 
 namespace sluice::pipelining {
-
-/// On a loop, the author's choice of lag. On the `scf.if` around a stage, the trips by which the stage lags.
-inline constexpr llvm::StringLiteral lagAttrName = "objectfifo.lag";
 
 /// The cube's loop and the vector cores'.
 using Bodies = std::array<Body, 2>;

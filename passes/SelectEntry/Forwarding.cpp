@@ -77,6 +77,7 @@ private:
 
   /// `target` takes over the start of `source`.
   void fuse(LinkOp link, CreateOp source, CreateOp target) {
+    bool hadSlots = source.crossesCores() || target.crossesCores();
     Type produced = source.getProducerType(), consumed = target.getObjectType(Port::Consume);
     // An end in GM that states no type has that of the tile at the other end.
     bool isOneType = source.getFrom() == End::Gm ? !source.getConsumerType()
@@ -90,6 +91,9 @@ private:
       target.removeSplitAttr();
     target.setDepth(source.getDepth() && target.getDepth() ? std::optional(*source.getDepth() + *target.getDepth())
                                                            : std::nullopt);
+    // Nothing waits at an end in GM, and a count of slots in GM says nothing of the ring in the core's own memory.
+    if (hadSlots && target.hasGmEnd())
+      target.removeDepthAttr();
     target.setProducerDepthAttr(source.getProducerDepthAttr());
     if (int repeats = source.getRepeats() * target.getRepeats(); repeats > 1)
       target.setRepeat(repeats);

@@ -263,6 +263,11 @@ def test_links_pass_whole_objects_through_a_core_or_through_gm():
     with_vector_cores = (head[0], head[2], d.vector(head[1]))
     assert_array_equal(run([*fifos, "link @in -> @up", "link @down -> @out"], *with_vector_cores), x)
 
+    deep = round_trip("split rows", half, down="depth 15")
+    deep[3] = deep[3].replace("gm ", "gm depth 200 ")
+    # As many accumulators would not fit.
+    assert_array_equal(run([*deep, "link @in -> @up", "link @down -> @out"], *head), x)
+
     fifos[2:3] = [f"@down cube -> gm depth 1 : {d.ACC}", f"@back gm -> vector depth 1 split rows : {half}"]
     vector = d.vector(d.loop(3, forward("back", "out", half)))
     assert_array_equal(run([*fifos, "link @in -> @up", "link @down -> @back"], *head, vector), 2 * x)

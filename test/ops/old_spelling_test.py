@@ -11,7 +11,6 @@ REFUSED = {
     "with_scalar max i32": "on integers",
     "round_to_nearest i8 f16": "between tiles of different shapes",
     "fill bf16": "on bf16",
-    "move_and_extract f32": "into a vec tile",
     "store_scaled ('f16', 'ui8') scalar": "that scales into ui8",
 }
 
@@ -23,6 +22,7 @@ def cases_of(*functions):
 for selection, present, absent in [
     (cases_of(count, gather_pattern, quantize), ["pto.tci", "maskPattern"], ["pto.tquant", '"row"', ") {descending"]),
     (cases_of(store_scaled), ["pto.tstore_fp"], [" fp "]),
+    ([BY_NAME["move_and_extract f32"]], ["pto.tmov"], ["pto.textract"]),
     (cases_of(copy_element, reduce_rows, select), ["pto.trowmin"], []),
 ]:
     kernel = build(selection)

@@ -44,12 +44,17 @@ def test_the_producer_can_be_the_whole_depth_ahead():
 def test_a_view_end_may_hold_one_view_for_as_long_as_it_likes():
     fifo = Fifo("f", options=PIPE)
     fifo.declaration = fifo.declaration.replace("!half", "!gm_half")
-    take = "%v = objectfifo.acquire @f (Consume, 1) : !gm_half\n%t = pto.alloc_tile : !half\n"
+    acquire, release = "%v = objectfifo.acquire @f (Consume, 1) : !gm_half\n", "objectfifo.release @f (Consume, 1)\n"
+    take = acquire + "%t = pto.alloc_tile : !half\n"
     take += "pto.tload ins(%v : !gm_half) outs(%t : !half)\n" + transfer("out", "i", "%t", "!half")
-    vector = loop("2 * n", take + when("i % 2 == 1", "objectfifo.release @f (Consume, 1)\n"))
+    vector = loop("2 * n", take + when("i % 2 == 1", release))
     source = kernel(loop("n", fifo.send("i")), vector, [fifo])
     for form in ((), ("--emit", "pto-cpp")):
         verify(source, lambda x: x[:9].repeat(2, axis=0) @ W, 9, *form)
+    # Only the stages of a pipelined loop can part a wait from its post, and this branch is none.
+    cube = loop("n", when("i % 2 == 0", fifo.send("i"))) + fifo.send(0)
+    vector = loop("n", when("i % 2 == 0", take + release)) + loop(2, take) + release
+    verify(kernel(cube, vector, [fifo]), lambda x: [x[0] @ W, x[0] @ W, x[2] @ W], 3)
     both = "%v, %u = objectfifo.acquire @f (Consume, 2) : !gm_half, !gm_half\nobjectfifo.release @f (Consume, 2)\n"
     harness.compile_kernel(kernel(loop(2, fifo.send("i")), both, [fifo])).fails(None, "several of its views at once")
 

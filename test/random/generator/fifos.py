@@ -22,6 +22,8 @@ class Fifo:
     largest: dict = field(default_factory=lambda: {PRODUCE: 1, CONSUME: 1})
     #: Whether it is one of many that have to share their flags, and so may be used only in their order.
     shares_flags: bool = False
+    #: A depth that it states, whatever it needs.
+    depth: int = 0
     #: The ports that get the GM slot itself.
     views: tuple = ()
     #: The valid extents that every acquire gives, if any, and the ports whose type has `valid=?x?`. Without that, the
@@ -273,9 +275,9 @@ def settle(b, fifo, queued, reserved=float("inf")):
         release(b, fifo, CONSUME, surplus if b.choose.chance(0.3) else 1)
 
 
-def create_sharing(b, ends):
+def create_sharing(b, ends, depth):
     produced, consumed, split = (_down if ends == (CUBE, VECTOR) else _up)(b)
-    b.fifos.append(Fifo(b.name("@f"), {PRODUCE: produced, CONSUME: consumed}, split, shares_flags=True))
+    b.fifos.append(Fifo(b.name("@f"), {PRODUCE: produced, CONSUME: consumed}, split, shares_flags=True, depth=depth))
     b.flags += 2
     return b.fifos[-1]
 
@@ -315,8 +317,8 @@ def declare(b, fifo):
     """The FIFO's `create` op, once all its accesses are known."""
     produced, consumed = fifo.types.values()
     depth = b.choose.pick([fifo.needed, None, fifo.needed, None, fifo.needed + 1, fifo.needed + 3])
-    if fifo.shares_flags and depth:
-        depth = min(depth, fifo.needed + b.choose.pick([1, 3]))
+    if fifo.shares_flags:
+        depth = fifo.depth or (depth and min(depth, fifo.needed + 1))
     local_ports = [PRODUCE, CONSUME] if fifo.crosses else [CONSUME] if produced != consumed else []
     local_ports = [port for port in local_ports if port not in fifo.views]
     local = {port: fifo.largest[port] + b.choose.below(3) for port in local_ports if b.choose.chance(0.2)}

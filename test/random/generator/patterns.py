@@ -107,8 +107,9 @@ def more_fifos_than_flags(b):
     """Each is used once in each trip, in one order. Some objects are computed from the one before."""
     if len(b.scope.lines) < 2 or b.scope.nesting or b.size > 32 or b.flags > 2:
         return
-    directions = [(CUBE, VECTOR), (VECTOR, CUBE)]
-    many = [fifos.create_sharing(b, b.choose.pick(directions)) for _ in range(6 + b.choose.below(11))]
+    directions = [(CUBE, VECTOR), (VECTOR, CUBE)][:: b.choose.pick([1, -1])][: b.choose.pick([2, 1])]
+    depth = b.choose.pick([0, 4, 5])
+    many = [fifos.create_sharing(b, b.choose.pick(directions), depth) for _ in range(6 + b.choose.below(11))]
     with control.loop(b, releases=many):
         for fifo in many:
             fifos.release(b, fifo, PRODUCE)

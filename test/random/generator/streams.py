@@ -110,10 +110,13 @@ def filled(b):
     split = "rows" if core == VECTOR and b.has_subblocks and large.rows <= 16 and b.choose.chance(0.3) else ""
     is_ragged = core == VECTOR and b.choose.chance(0.3)
     spelling = large.padded if is_ragged else str(large)
+    tensor, row = ops.INPUTS[type.element], "{o} % 16"
+    if core == CUBE and pieces == 1 and b.choose.chance(0.5):
+        spelling, tensor, row = large.transposed, "h_turned", 0
     fifo, copies = _declare(b, f"gm -> {core}", large, spelling, 1 if pieces else width, split)
     counts, height = _pick_counts(b, width - 1), large.rows * (2 if split else 1)
     rows = f"min({{o}} * 5 + n, {height})" if is_ragged else height
-    _supply(b, "fill", fifo, counts, ops.INPUTS[type.element], type, "{o} % 16", rows)
+    _supply(b, "fill", fifo, counts, tensor, type, row, rows)
     if pieces:
         type = b.cube_type(b.choose.pick(["left", "right"])) if core == CUBE else type
         source, spelling = fifo, str(type)

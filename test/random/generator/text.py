@@ -32,6 +32,9 @@ def _set_up(b, core, body):
             if f"%{name}_gm" in text:
                 layout = f"shape = [{rows}, %c{b.size}], strides = [%c{b.size}, %c1]"
                 lines.append(f"%{name}_gm = pto.make_tensor_view %{name}, {layout} : !pto.tensor_view<?x?x{element}>")
+    if "%h_turned_gm" in text:
+        layout = f"shape = [%c{b.size}, %c{b.size + INPUT_SLACK}], strides = [%c1, %c{b.size}]"
+        lines.append(f"%h_turned_gm = pto.make_tensor_view %h, {layout} : !pto.tensor_view<?x?xf16>")
     lines += [f"%half_{element} = arith.constant 0.5 : {element}" for element in INPUTS if f"%half_{element}" in text]
     return [*preamble("\n".join([*lines, text])), *lines, text]
 

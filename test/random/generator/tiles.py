@@ -42,6 +42,10 @@ class TileType(NamedTuple):
         return self.spelling[:-1] + ", pad=1>"
 
     @property
+    def transposed(self):
+        return self.spelling.replace(LAYOUTS["mat"], ", blayout=row_major, slayout=col_major")
+
+    @property
     def open(self):
         return self.spelling[:-1] + ", valid=?x?>"
 
