@@ -142,7 +142,8 @@ FailureOr<OutlinedKernel> sluice::prepareForEmission(ModuleOp module) {
     return failure();
   if (kernel.kinds.hasAny<pto::SubviewOp>())
     entry.walk([](pto::SubviewOp window) { stateValidExtents(window); });
-  fitOperandsToPtoIsa(kernel);
+  if (failed(fitOperandsToPtoIsa(kernel)))
+    return failure();
 
   for (Core core : {Core::Cube, Core::Vector})
     if (pto::getDeclaredCore(entry) == core ||

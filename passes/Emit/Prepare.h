@@ -48,7 +48,7 @@ mlir::LogicalResult refuseUnsafeForms(const OutlinedKernel &kernel);
 
 /// Where pto-isa cannot take an op's tiles as they are, gives it other views of them. A `tmov` between two pitches, for
 /// one, becomes a loop over its rows.
-void fitOperandsToPtoIsa(OutlinedKernel &kernel);
+mlir::LogicalResult fitOperandsToPtoIsa(OutlinedKernel &kernel);
 
 /// Replaces each subview, or each chosen one, by a tile with its address and its parent's pitch, as pto-isa describes a
 /// window. The result is for printing only: tile ops may no longer verify.

@@ -108,12 +108,23 @@ bool needsLines(TileOp op) {
   }
 }
 
-/// Within UB, TEXTRACT lacks some types, and checks its bounds as if the result were as wide as its pitch.
+/// Within UB, TEXTRACT lacks some types, and takes no result with a longer pitch than its source.
 bool canExtract(TExtractOp op) {
   auto type = cast<TileType>(op.getDst().getType());
+  if (type.getMemory() != Memory::Vec)
+    return true;
+  bool hasOddBytes =
+      type.getElementBytes() == 1 && (ShapedType::isDynamic(type.getValidCols()) || type.getValidCols() % 2);
   bool hasType = getTarget(op).ptoIsaPort == PtoIsaPort::A5 ? isOneOf(type.getElementType(), "f16, bf16, f32, i8, i32")
-                                                            : type.getElementBytes() <= 4;
-  return type.getMemory() != Memory::Vec || (hasType && !hasForeignPitch(op.getDst()));
+                                                            : type.getElementBytes() <= 4 && !hasOddBytes;
+  return hasType && getPitch(getStorageType(op.getDst())) <= getPitch(getStorageType(op.getInputs()[0]));
+}
+
+/// Whether a `tmov` writes just the valid elements of `dst`. The A2/A3 port copies whole blocks.
+bool movesExactly(Value dst, const Target &target) {
+  auto type = cast<TileType>(dst.getType());
+  return target.ptoIsaPort == PtoIsaPort::A5 || (!ShapedType::isDynamic(type.getValidCols()) &&
+                                                 type.getValidCols() * type.getElementBytes() % blockBytes == 0);
 }
 
 TMovOp extractByMoving(TExtractOp op) {
@@ -183,19 +194,24 @@ void sluice::stateValidExtents(SubviewOp window) {
        extent(1, type.getValidCols(), type.getCols(), source.getCols(), window.getColOffset())});
 }
 
-void sluice::fitOperandsToPtoIsa(OutlinedKernel &kernel) {
+LogicalResult sluice::fitOperandsToPtoIsa(OutlinedKernel &kernel) {
   if (getTarget(kernel.entry).ptoIsaPort != PtoIsaPort::A5 && !kernel.kinds.hasAny<SubviewOp, TExtractOp, TCmpSOp>())
-    return;
-  kernel.entry.walk([&](TileOp op) {
+    return success();
+  WalkResult result = kernel.entry.walk([&](TileOp op) -> WalkResult {
     if (op.getFamily() == Family::Move || op.getFamily() == Family::Extract)
       transposeWholeTile(op);
     if (auto extract = dyn_cast<TExtractOp>(*op); extract && !canExtract(extract)) {
+      if (!movesExactly(op.getDst(), getTarget(op)))
+        return op.emitOpError("needs, for pto-isa, a fixed number of valid columns that fills whole 32-byte blocks, "
+                              "since it has 8- or 64-bit elements or a result that is cut from a wider tile");
       op = extractByMoving(extract);
       kernel.kinds.add(op->getOperand(0).getDefiningOp());
     }
     if (needsLines(op))
       splitIntoLines(op);
+    return success();
   });
+  return failure(result.wasInterrupted());
 }
 
 void sluice::placeWindows(func::FuncOp function, function_ref<bool(SubviewOp)> isChosen) {

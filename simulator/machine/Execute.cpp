@@ -65,6 +65,17 @@ std::pair<int64_t, int64_t> extentsOfCompactLoad(const Tile &source, const Tile 
   return {(dst.validRows + height - 1) / height * height, (dst.validCols + width - 1) / width * width};
 }
 
+/// Whether the op leaves junk in the rest of the block in which each of its rows ends. A load does unless its tile has
+/// a pad value, and so does the A2/A3 port's `tmov`.
+bool writesWholeBlocks(const Plan &plan) {
+  const auto *dst = std::get_if<Tile>(&plan.dst);
+  if (!dst || dst->memory != Memory::Vec || plan.isUnlowered ||
+      (dst->layout.rowMajor ? plan.cols : plan.rows) * bytesOf(dst->type) % blockBytes == 0)
+    return false;
+  return plan.pipe == Pipe::MTE2 ? dst->pad == 0
+                                 : plan.target->ptoIsaPort == PtoIsaPort::A2A3 && plan.opcode->spec->mnemonic == "tmov";
+}
+
 /// Raises the marks of `out` to those of the elements of `in` that they depend on.
 void spread(Matrix &in, char role, Matrix &out) {
   if (!isBroadcast(role)) {
@@ -247,7 +258,7 @@ void Processor::executeOnce(const Opcode &opcode, std::span<const Operand *const
   if (!plan.problem.empty())
     report(FaultKind::Bounds, where, plan.problem);
 
-  if (plan.pipe == Pipe::M)
+  if (plan.pipe == Pipe::M || writesWholeBlocks(plan))
     markPadding(where);
   // The source's meaning has no such space: lowering gives the op a scratch tile if the author's tiles lie there.
   if (plan.usesHiddenScratch && target.needsVectorBarriers && !machine.launch.sequential) {
@@ -261,11 +272,13 @@ void Processor::executeOnce(const Opcode &opcode, std::span<const Operand *const
   }
 }
 
-/// A matmul writes whole fractals.
+/// A matmul writes whole fractals, and some copies whole blocks.
 void Processor::markPadding(const Where &where) {
   Plan &plan = machine.plan;
   const Tile &dst = plan.dstTile();
   auto [height, width] = fractalShape(dst);
+  if (plan.pipe != Pipe::M)
+    (dst.layout.rowMajor ? width : height) = blockBytes / bytesOf(dst.type);
   int64_t lastRows = -plan.rows & (height - 1), lastCols = -plan.cols & (width - 1);
   auto mark = [&](int64_t row, int64_t col, int64_t rows, int64_t cols) {
     if (rows == 0 || cols == 0)
@@ -276,7 +289,7 @@ void Processor::markPadding(const Where &where) {
     Region &region = machine.dstRegion;
     region.set(dst.storage ? *dst.storage : memory(dst.memory, where), part, rows, cols);
     if (region.end() <= region.storage->size)
-      region.storage->mark(region.ranges, padding);
+      region.storage->mark(region.ranges, plan.pipe == Pipe::M ? padding : neverWritten);
   };
   mark(plan.rows, 0, lastRows, plan.cols + lastCols);
   mark(0, plan.cols, plan.rows, lastCols);

@@ -74,6 +74,9 @@ def test_what_has_no_other_view_is_refused():
     k.op("tdequant", [k.empty((4, 64), "i8"), scale, offset], k.empty((4, 64), "f32"))
     harness.compile_kernel(k.source()).fails(None, "a scale and an offset of one pitch", at="pto.tdequant")
     k = Builder()
+    k.op("textract", [k.empty((8, 64), "i8"), k.constant(0), k.constant(0)], k.empty((4, 7), "i8"))
+    harness.compile_kernel(k.source()).fails(None, "fills whole 32-byte blocks", at="pto.textract")
+    k = Builder()
     k.op("texpands", [k.constant(1, "f32")], first_columns(k, k.empty((4, 64), "f32", "row"), 32))
     harness.compile_kernel(k.source()).fails(None, "rows are not adjacent", at="pto.texpands")
 

@@ -81,6 +81,20 @@ def test_undefined_padding_is_harmless_until_it_is_stored():
     verdict(start + ragged("tstore", "out", "%c6", "%c40")).fails("uninitialized", "byte 1280")
 
 
+def test_a_copy_spoils_the_rest_of_its_last_block():
+    def after(write, *options):
+        body = tiles("whole", "other") + load("whole") + load("other") + ALL + write + ALL + store("whole") + ALL
+        return check(kernel(body), "--as-written", *options)
+
+    after(ragged("tload", "x", "%c5", "%c40")).passes()
+    after(ragged("tload", "x", "%c5", "%c41")).fails("uninitialized", "byte 164")
+    move = f"""%part = pto.alloc_tile addr = %at0 valid_row = %c5 valid_col = %c41 : {RAGGED}
+        pto.tmov ins(%other : !tile) outs(%part : {RAGGED})
+        """
+    after(move).fails("uninitialized", "byte 164")
+    after(move, "--target", "a5").passes()
+
+
 def test_a_reduction_spreads_undefined_data_along_its_row():
     def body(rows, cols):
         return f"""{tiles("whole", "scratch")}%v = pto.alloc_tile addr = %at8192 : {COLUMN}
