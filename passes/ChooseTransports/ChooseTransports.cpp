@@ -43,7 +43,7 @@ public:
         pool->removeAttr(firstCoreOnlyAttrName);
   }
 
-  LogicalResult run() {
+  LogicalResult chooseDirectPaths() {
     SmallVector<size_t> open;
     for (auto [index, crossing] : llvm::enumerate(crossings)) {
       if (crossing.pool->hasAttr("transport") && !crossing.pool.isDirect())
@@ -115,7 +115,7 @@ struct ChooseTransports : sluice::impl::ChooseTransportsBase<ChooseTransports> {
     Chooser chooser(getOperation());
     if (target.hasIntraBlockFlags && !bothCores)
       chooser.leaveOutIdleCores();
-    if (target.hasDirectPaths && failed(chooser.run()))
+    if (target.hasDirectPaths && failed(chooser.chooseDirectPaths()))
       signalPassFailure();
   }
 };

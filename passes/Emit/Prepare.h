@@ -50,6 +50,9 @@ mlir::LogicalResult refuseUnsafeForms(const OutlinedKernel &kernel);
 /// one, becomes a loop over its rows.
 mlir::LogicalResult fitOperandsToPtoIsa(OutlinedKernel &kernel);
 
+/// Replaces a `textract` within UB by a `tmov` from a window, and returns that.
+pto::TileOp extractByMoving(pto::TileOp op);
+
 /// Replaces each subview, or each chosen one, by a tile with its address and its parent's pitch, as pto-isa describes a
 /// window. The result is for printing only: tile ops may no longer verify.
 void placeWindows(mlir::func::FuncOp function, llvm::function_ref<bool(pto::SubviewOp)> isChosen = nullptr);

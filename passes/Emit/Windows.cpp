@@ -127,18 +127,6 @@ bool movesExactly(Value dst, const Target &target) {
                                                  type.getValidCols() * type.getElementBytes() % blockBytes == 0);
 }
 
-TMovOp extractByMoving(TExtractOp op) {
-  Value source = op.getInputs()[0], dst = op.getDst();
-  auto type = cast<TileType>(dst.getType());
-  ImplicitLocOpBuilder builder(op.getLoc(), op);
-  SmallVector<Value> valid = getValueOrCreateConstantIndexOp(builder, op.getLoc(), getValidExtents(dst));
-  Value part = builder.create<SubviewOp>(type, source, op.getInputs()[1], op.getInputs()[2],
-                                         ArrayRef<int64_t>{type.getRows(), type.getCols()}, valid);
-  auto move = builder.create<TMovOp>(part, dst);
-  op.erase();
-  return move;
-}
-
 /// The A5 port packs bytes that it transposes into L0 by their valid extents, even if the tile is not compact.
 void transposeWholeTile(TileOp op) {
   auto from = cast<TileType>(op.getInputs()[0].getType()), to = cast<TileType>(op.getDst().getType());
@@ -192,6 +180,18 @@ void sluice::stateValidExtents(SubviewOp window) {
   window.getValidMutable().assign(
       {extent(0, type.getValidRows(), type.getRows(), source.getRows(), window.getRowOffset()),
        extent(1, type.getValidCols(), type.getCols(), source.getCols(), window.getColOffset())});
+}
+
+TileOp sluice::extractByMoving(TileOp op) {
+  Value source = op.getInputs()[0], dst = op.getDst();
+  auto type = cast<TileType>(dst.getType());
+  ImplicitLocOpBuilder builder(op.getLoc(), op);
+  SmallVector<Value> valid = getValueOrCreateConstantIndexOp(builder, op.getLoc(), getValidExtents(dst));
+  Value part = builder.create<SubviewOp>(type, source, op.getInputs()[1], op.getInputs()[2],
+                                         ArrayRef<int64_t>{type.getRows(), type.getCols()}, valid);
+  auto move = builder.create<TMovOp>(part, dst);
+  op.erase();
+  return move;
 }
 
 LogicalResult sluice::fitOperandsToPtoIsa(OutlinedKernel &kernel) {

@@ -112,15 +112,8 @@ void sluice::extractByMoves(ModuleOp module) {
   module.walk([](TExtractOp op) {
     auto type = cast<TileType>(op.getDst().getType());
     std::array<OpFoldResult, 2> valid = getValidExtents(op.getDst());
-    if (type.getMemory() != Memory::Vec || !valid[0] || !valid[1])
-      return;
-    ImplicitLocOpBuilder builder(op.getLoc(), op);
-    OperandRange inputs = op.getInputs();
-    Value window = builder.create<SubviewOp>(type, inputs[0], inputs[1], inputs[2],
-                                             ArrayRef<int64_t>{type.getRows(), type.getCols()},
-                                             getValueOrCreateConstantIndexOp(builder, op.getLoc(), valid));
-    builder.create<TMovOp>(window, op.getDst());
-    op.erase();
+    if (type.getMemory() == Memory::Vec && valid[0] && valid[1])
+      extractByMoving(op);
   });
 }
 
