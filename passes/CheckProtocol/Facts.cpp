@@ -43,6 +43,8 @@ const Facts::Solved &Facts::solve() const {
   if (solved)
     return *solved;
   auto result = std::make_shared<Solved>();
+  // A few equations cost next to nothing, but the work grows with their square.
+  algebra->effort += static_cast<int64_t>(equations.size() * equations.size() / 64);
   llvm::SmallVector<Polynomial, 8> rest;
   for (const Polynomial &given : equations) {
     Polynomial equation = reduce(*result, given);
@@ -238,6 +240,9 @@ std::vector<Polynomial> Facts::findCommonEquations(const Facts &other, bool prod
 bool Facts::join(const Facts &other, JoinOptions options) {
   Facts result(*algebra);
   auto keepEquation = [&](const Polynomial &equation) {
+    // One whose numbers overflow when it is reduced would never count as implied, and so would double at each join.
+    if (!result.reduce(result.solve(), equation).known)
+      return;
     if (!result.plainlyImpliesNonNegative(equation) || !result.plainlyImpliesNonNegative(-equation))
       result.assumeZero(equation);
   };

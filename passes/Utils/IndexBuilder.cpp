@@ -37,8 +37,9 @@ Value IndexBuilder::constant(int64_t value) {
 Value IndexBuilder::add(Value a, Value b) { return create<arith::AddIOp>(a, b); }
 
 Value IndexBuilder::add(Value a, int64_t b) {
-  if (std::optional<int64_t> known = getConstantIntValue(a))
-    return constant(*known + b);
+  int64_t sum = 0;
+  if (std::optional<int64_t> known = getConstantIntValue(a); known && !llvm::AddOverflow(*known, b, sum))
+    return constant(sum);
   return b ? add(a, constant(b)) : a;
 }
 

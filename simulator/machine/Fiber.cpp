@@ -10,6 +10,12 @@
 #if __has_feature(address_sanitizer)
 #include <sanitizer/asan_interface.h>
 #include <sanitizer/lsan_interface.h>
+
+#include <dlfcn.h>
+
+// The sanitizer's wrapper of this function prints a warning in every run, and is not needed if it is told of switches.
+static const auto plainSwapContext = reinterpret_cast<decltype(&swapcontext)>(dlsym(RTLD_NEXT, "swapcontext"));
+#define swapcontext plainSwapContext
 #else
 // NOLINTBEGIN(bugprone-reserved-identifier): these stand in for the sanitizer's functions.
 #define __sanitizer_start_switch_fiber(...)
