@@ -70,11 +70,6 @@ private:
 /// How many tile ops, waits and posts a search looks at, so that long blocks take linear time.
 constexpr int maxDistance = 256;
 
-bool isLoad(Operation *op) {
-  auto tileOp = dyn_cast<pto::TileOp>(op);
-  return tileOp && tileOp.getFamily() == pto::Family::Load;
-}
-
 /// The load whose completion implies that of all the loads before `post`, if it is close by.
 pto::TileOp findLastLoad(Operation *post) {
   int distance = 0;

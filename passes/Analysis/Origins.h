@@ -39,6 +39,11 @@ llvm::SmallVector<Touch, 4> getTouches(mlir::Operation *op);
 /// The pipe on which an op that has touches works.
 Pipe getTouchingPipe(mlir::Operation *op);
 
+inline bool isLoad(mlir::Operation *op) {
+  auto tileOp = llvm::dyn_cast<pto::TileOp>(op);
+  return tileOp && tileOp.getFamily() == pto::Family::Load;
+}
+
 /// The innermost loop around `op`, or null.
 mlir::Operation *getEnclosingLoop(mlir::Operation *op);
 

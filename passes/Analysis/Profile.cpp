@@ -38,7 +38,13 @@ double Profile::getBusiest(Operation *loop) const {
 
 double Profile::getOccupancy(const Buffer &buffer) const {
   double sum = inTransit.lookup(buffer.op);
-  for (auto [pipe, uses] : buffer.usesByPipe)
-    sum += getCycles(pipe, uses);
+  for (auto [pipe, uses] : buffer.usesByPipe) {
+    // A loaded tile also waits for the loads between its own and its first use.
+    int64_t nextUse = INT64_MAX;
+    for (auto [other, theirs] : buffer.usesByPipe)
+      if (pipe == static_cast<int>(Pipe::MTE2) && theirs.least > uses.most)
+        nextUse = std::min(nextUse, theirs.least);
+    sum += getCycles(pipe, {uses.least, nextUse == INT64_MAX ? uses.most : nextUse});
+  }
   return sum;
 }

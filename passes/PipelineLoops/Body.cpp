@@ -10,6 +10,20 @@ using namespace sluice;
 using namespace sluice::objectfifo;
 using namespace sluice::pipelining;
 
+DenseSet<Value> pipelining::findWrittenTensors(Operation *entry) {
+  Bounds bounds;
+  DenseSet<Value> written;
+  entry->walk([&](MemoryEffectOpInterface op) {
+    SmallVector<MemoryEffects::EffectInstance> effects;
+    op.getEffects(effects);
+    for (const auto &effect : effects)
+      if (isa<MemoryEffects::Write>(effect.getEffect()) && effect.getValue())
+        for (const Origin &origin : findOrigins(effect.getValue(), bounds))
+          written.insert(origin.root);
+  });
+  return written;
+}
+
 void pipelining::forEachInput(Operation *op, function_ref<void(Value)> visit) {
   llvm::for_each(op->getOperands(), visit);
   visitUsedValuesDefinedAbove(op->getRegions(), [&](OpOperand *operand) { visit(operand->get()); });
@@ -31,8 +45,9 @@ constexpr size_t maxOps = 4000;
 
 class Analysis {
 public:
-  Analysis(Body &body, const Pairing &pairing, SymbolTable &symbols, const DenseSet<Value> &writtenTensors)
-      : body(body), pairing(pairing), symbols(symbols), writtenTensors(writtenTensors) {}
+  Analysis(Body &body, function_ref<bool(Operation *)> hasSignals, SymbolTable &symbols,
+           const DenseSet<Value> &writtenTensors)
+      : body(body), hasSignals(hasSignals), symbols(symbols), writtenTensors(writtenTensors) {}
 
   void run() {
     size_t ops = 0;
@@ -78,7 +93,7 @@ private:
       if (&op == body.loop) {
         addSteps(*body.loop.getBody(), part = Part::Inside, arms);
         part = Part::After;
-      } else if (isa<scf::IfOp>(op) && !op.getNumResults() && pairing.hasSignals(&op)) {
+      } else if (isa<scf::IfOp>(op) && !op.getNumResults() && hasSignals(&op)) {
         for (Region &arm : op.getRegions()) {
           arms.push_back(&arm);
           if (!arm.empty())
@@ -148,7 +163,7 @@ private:
   void addSignal(Operation *op, int step) {
     resources[resourceOf(op)].push_back({step, true});
     auto post = dyn_cast<PostOp>(op);
-    if (!post || !pairing.hasSignals(op))
+    if (!post || !hasSignals(op))
       return;
     PoolOp pool = getPool(post.getEndpointAttr(), symbols);
     int64_t objects = 1;
@@ -201,7 +216,7 @@ private:
   }
 
   Body &body;
-  const Pairing &pairing;
+  function_ref<bool(Operation *)> hasSignals;
   SymbolTable &symbols;
   const DenseSet<Value> &writtenTensors;
   Bounds bounds;
@@ -212,10 +227,10 @@ private:
 
 } // namespace
 
-llvm::Expected<Body> Body::analyze(scf::ForOp loop, scf::ForOp outer, const Pairing &pairing, SymbolTable &symbols,
-                                   const DenseSet<Value> &writtenTensors) {
+llvm::Expected<Body> Body::analyze(scf::ForOp loop, scf::ForOp outer, function_ref<bool(Operation *)> hasSignals,
+                                   SymbolTable &symbols, const DenseSet<Value> &writtenTensors) {
   Body body = {loop, outer};
-  Analysis analysis(body, pairing, symbols, writtenTensors);
+  Analysis analysis(body, hasSignals, symbols, writtenTensors);
   analysis.run();
   if (!analysis.obstacle.empty())
     return llvm::createStringError(analysis.obstacle);

@@ -3,8 +3,10 @@
 #ifndef SLUICE_PASSES_PIPELINELOOPS_BODY_H
 #define SLUICE_PASSES_PIPELINELOOPS_BODY_H
 
-#include "passes/PipelineLoops/Pairing.h"
+#include "dialects/ObjectFifo/Ops.h"
 
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "llvm/ADT/MapVector.h"
 #include "llvm/Support/Error.h"
 
 namespace sluice::pipelining {
@@ -39,8 +41,10 @@ struct Channel {
 };
 
 struct Body {
-  /// With `outer`, the steps around `loop` are included. The error says why the loop cannot be cut into stages.
-  static llvm::Expected<Body> analyze(mlir::scf::ForOp loop, mlir::scf::ForOp outer, const Pairing &pairing,
+  /// With `outer`, the steps around `loop` are included. A branch that `hasSignals` is taken apart. The error says why
+  /// the loop cannot be cut into stages.
+  static llvm::Expected<Body> analyze(mlir::scf::ForOp loop, mlir::scf::ForOp outer,
+                                      llvm::function_ref<bool(mlir::Operation *)> hasSignals,
                                       mlir::SymbolTable &symbols, const llvm::DenseSet<mlir::Value> &writtenTensors);
 
   mlir::scf::ForOp getRoot() const { return outer ? outer : loop; }
@@ -55,6 +59,9 @@ struct Body {
   llvm::MapVector<pto::AllocTileOp, Tile> tiles;
   llvm::MapVector<objectfifo::PoolOp, Channel> channels;
 };
+
+/// The origins of all that `entry` writes.
+llvm::DenseSet<mlir::Value> findWrittenTensors(mlir::Operation *entry);
 
 /// Calls `visit` for each value that `op`, or anything inside it, takes from outside.
 void forEachInput(mlir::Operation *op, llvm::function_ref<void(mlir::Value)> visit);

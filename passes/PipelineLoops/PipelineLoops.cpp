@@ -2,8 +2,9 @@
 #include "passes/Analysis/FlagPlan.h"
 #include "passes/Analysis/Load.h"
 #include "passes/Analysis/MemoryPlan.h"
-#include "passes/Analysis/Origins.h"
+#include "passes/PipelineLoops/Pairing.h"
 #include "passes/PipelineLoops/Pass.h"
+#include "passes/PipelineLoops/Prefetch.h"
 #include "passes/PipelineLoops/Rewrite.h"
 #include "passes/PipelineLoops/Stages.h"
 
@@ -45,15 +46,7 @@ public:
         ambition(ambition) {
     if (!pairing.hasBothDirections(cube))
       return;
-    Bounds bounds;
-    cube->getParentOp()->walk([&](MemoryEffectOpInterface op) {
-      SmallVector<MemoryEffects::EffectInstance> effects;
-      op.getEffects(effects);
-      for (const auto &effect : effects)
-        if (isa<MemoryEffects::Write>(effect.getEffect()) && effect.getValue())
-          for (const Origin &origin : findOrigins(effect.getValue(), bounds))
-            writtenTensors.insert(origin.root);
-    });
+    writtenTensors = findWrittenTensors(cube->getParentOp());
     visit(cube);
   }
 
@@ -107,9 +100,10 @@ private:
       return llvm::createStringError(
           "the vector cores have no loop with the same bounds, conditions and FIFO accesses");
     Plan plan;
+    auto hasSignals = [&](Operation *op) { return pairing.hasSignals(op); };
     for (int side : {0, 1})
       if (llvm::Error error =
-              Body::analyze(side ? partner : loop, side ? outerPartner : outer, pairing, symbols, writtenTensors)
+              Body::analyze(side ? partner : loop, side ? outerPartner : outer, hasSignals, symbols, writtenTensors)
                   .moveInto(plan.bodies[side]))
         return error;
     if (llvm::Error error = assignStages(plan.bodies))
@@ -237,38 +231,86 @@ FailureOr<bool> fitsInMemory(ArrayRef<Operation *> sections) {
   return true;
 }
 
+enum class Outcome { Done, LacksMemory, LacksFlags, Error };
+
+/// Calls `change`, and undoes it if the kernel then lacks memory or flags.
+Outcome attempt(ModuleOp module, function_ref<void()> change) {
+  OwningOpRef<ModuleOp> before = module.clone();
+  change();
+  FailureOr<bool> fits = fitsInMemory(pto::getSections(pto::getEntry(module)));
+  if (failed(fits))
+    return Outcome::Error;
+  if (*fits && flagsSuffice(module))
+    return Outcome::Done;
+  module.getBodyRegion().takeBody(before->getBodyRegion());
+  return *fits ? Outcome::LacksFlags : Outcome::LacksMemory;
+}
+
+LogicalResult pipelineRoundTrips(ModuleOp module) {
+  Outcome outcome = Outcome::Done;
+  for (Ambition ambition :
+       {Ambition{maxLag, true}, {2, true}, {maxLag, false}, {2, false}, {1, true}, {1, false}, {0, false}}) {
+    SmallVector<Operation *, 2> sections = pto::getSections(pto::getEntry(module));
+    if (sections.size() != 2)
+      break;
+    std::ranges::sort(sections, {}, pto::getDeclaredCore);
+    if (outcome == Outcome::LacksFlags)
+      ambition.limit = "the FIFOs could not share their flags, and there are too few to go round";
+    Planner planner(sections[0], sections[1], ambition);
+    outcome = planner.plans.empty() ? Outcome::Done : attempt(module, [&] {
+      for (Plan &plan : planner.plans) {
+        planner.remarks.emplace_back(plan.bodies[0].loop.getLoc(), explain(plan));
+        apply(plan);
+      }
+    });
+    if (outcome == Outcome::LacksMemory || outcome == Outcome::LacksFlags)
+      continue;
+    for (const auto &[loc, text] : planner.remarks)
+      emitRemark(loc, text);
+    break;
+  }
+  return failure(outcome == Outcome::Error);
+}
+
+LogicalResult prefetchLoads(ModuleOp module) {
+  // The loads and the rest are one stage apart, which is half of a round trip.
+  constexpr int lag = 2;
+  for (bool acrossRuns : {true, false}) {
+    SmallVector<Prefetch, 0> plans = planPrefetches(module, acrossRuns);
+    if (plans.empty())
+      break;
+    SmallVector<std::pair<Location, Pipe>> loops;
+    Outcome outcome = attempt(module, [&] {
+      for (Prefetch &plan : plans) {
+        loops.emplace_back(plan.body.loop.getLoc(), plan.crowded);
+        rewrite(plan.body, lag);
+      }
+    });
+    if (outcome == Outcome::Error)
+      return failure();
+    if (outcome != Outcome::Done && acrossRuns)
+      continue;
+    for (auto [loc, crowded] : loops) {
+      InFlightDiagnostic remark = emitRemark(loc);
+      remark << "a trip has more instructions than the queue of " << shortName(crowded) << " holds, ";
+      if (outcome == Outcome::Done)
+        remark << "so its loads are issued one trip early";
+      else
+        remark << "which holds back the next one's loads; to issue them early would take more "
+               << (outcome == Outcome::LacksMemory ? "memory" : "flags");
+    }
+    break;
+  }
+  return success();
+}
+
 struct PipelineLoops : sluice::impl::PipelineLoopsBase<PipelineLoops> {
   void runOnOperation() override {
     ModuleOp module = getOperation();
-    bool flagsAreShort = false;
-    for (Ambition ambition :
-         {Ambition{maxLag, true}, {2, true}, {maxLag, false}, {2, false}, {1, true}, {1, false}, {0, false}}) {
-      SmallVector<Operation *, 2> sections = pto::getSections(pto::getEntry(module));
-      if (sections.size() != 2)
-        return markAllAnalysesPreserved();
-      std::ranges::sort(sections, {}, pto::getDeclaredCore);
-      if (flagsAreShort)
-        ambition.limit = "the FIFOs could not share their flags, and there are too few to go round";
-      Planner planner(sections[0], sections[1], ambition);
-      if (!planner.plans.empty()) {
-        OwningOpRef<ModuleOp> before = module.clone();
-        for (Plan &plan : planner.plans) {
-          planner.remarks.emplace_back(plan.bodies[0].loop.getLoc(), explain(plan));
-          apply(plan);
-        }
-        FailureOr<bool> fits = fitsInMemory(sections);
-        if (failed(fits))
-          return signalPassFailure();
-        flagsAreShort = *fits && !flagsSuffice(module);
-        if (!*fits || flagsAreShort) {
-          module.getBodyRegion().takeBody(before->getBodyRegion());
-          continue;
-        }
-      }
-      for (const auto &[loc, text] : planner.remarks)
-        emitRemark(loc, text);
-      return;
-    }
+    if (pto::getSections(pto::getEntry(module)).size() < 2 && planPrefetches(module, /*acrossRuns=*/false).empty())
+      return markAllAnalysesPreserved();
+    if (failed(pipelineRoundTrips(module)) || failed(prefetchLoads(module)))
+      signalPassFailure();
   }
 };
 

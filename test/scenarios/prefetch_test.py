@@ -1,0 +1,62 @@
+# RUN: python %s
+"""The loads of a trip that overfills a pipe's queue are issued one trip early."""
+
+import harness
+import numpy as np
+from kit import Kernel, X, alloc, load, loop, section, send, square, store, take
+
+SQUARES = X @ X
+REMARK = "loads are issued one trip early"
+
+
+def _is_early(kernel):
+    return REMARK in kernel.call("sluice", "compile").stderr
+
+
+def _trip(tile, tensor="x"):
+    """`sum` gains 8 times the square of a tile. The other loads only take time."""
+    names = [f"m{index}" for index in range(12)]
+    *moves, product = square("sum", "m11")
+    accumulate = product.replace("tmatmul ins(", "tmatmul.acc ins(%sum, ").replace(": !left", ": !acc, !left")
+    loads = [load(name, tile, "mat", tensor) for name in names]
+    return [alloc(*names, type="mat"), loads, loop("j", 8, moves, accumulate)]
+
+
+def _start(tile):
+    return [alloc("first", type="mat"), load("first", tile, "mat"), square("sum", "first")]
+
+
+def _rows(trips, attribute=""):
+    """Each of three rows adds up `trips` tiles, and goes through the vector cores."""
+    inner = [loop("i", trips, _trip("r * 5 + i"))[:-1], "}" + attribute]
+    cube = loop("r", 3, send("f", "sum", _start("r + 40"), inner, type="acc"))
+    vector = loop("r", 3, take("f", "half", store("half", "r", "half"), type="half"))
+    fifo = "@f cube -> vector split rows : !acc -> !half"
+    return Kernel(section("cube", cube), section("vector", vector), fifos=[fifo])
+
+
+def test_runs_of_any_length():
+    for trips in ("n", "n * r", "n * (2 - r)"):
+        assert _is_early(_rows(trips))
+        for n in (0, 1, 4):
+            ends = [r * 5 + eval(trips, {"n": n, "r": r}) for r in range(3)]
+            _rows(trips).compute([SQUARES[r + 40] + 8 * SQUARES[r * 5 : ends[r]].sum(axis=0) for r in range(3)], n)
+
+
+def test_a_load_of_what_the_trip_before_stored_stays():
+    trips = loop("i", "n", _trip("i", "out"), store("sum", "i + 1", "acc"))
+    kernel = Kernel(section("cube", alloc("sum", type="acc"), _start(0), store("sum", 0, "acc"), trips))
+    assert not _is_early(kernel)
+    kernel.compute([SQUARES[0], SQUARES[0] + 8 * SQUARES[0] @ SQUARES[0]], 1)
+
+
+def test_it_is_faster_and_can_be_turned_off():
+    early, late = _rows("n"), _rows("n", " {objectfifo.lag = 0}")
+    assert _is_early(early) and not _is_early(late)
+    cycles = [
+        harness.run(each.text, x=X, out=np.zeros_like(X), n=30).passes().report["cycles"] for each in (early, late)
+    ]
+    assert cycles[0] < 0.95 * cycles[1], cycles
+
+
+harness.run_tests(globals())
