@@ -4,6 +4,7 @@
 
 #include "dialects/PTO/Kernel.h"
 #include "dialects/PTO/TileRules.h"
+#include "dialects/PTO/TileTypeBuilder.h"
 
 #include "llvm/ADT/APSInt.h"
 
@@ -31,9 +32,7 @@ Shape objectfifo::getLargestShape(Type type) {
 }
 
 pto::TileType objectfifo::withValidShape(pto::TileType type, Shape valid) {
-  return pto::TileType::get(type.getContext(), type.getMemory(), type.getElementType(), type.getRows(), type.getCols(),
-                            valid[0], valid[1], type.getBlockLayout(), type.getFractalLayout(), type.getFractalBytes(),
-                            type.getPad(), type.getCompact());
+  return pto::TileTypeBuilder(type).setValid(valid[0], valid[1]).get();
 }
 
 /// PTO's pad values are 1 for zero, 2 for the greatest number and 3 for the least.

@@ -2,6 +2,7 @@
 
 #include "dialects/PTO/TileOps.h"
 #include "dialects/PTO/TileRules.h"
+#include "dialects/PTO/TileTypeBuilder.h"
 
 using namespace mlir;
 using namespace sluice;
@@ -35,8 +36,7 @@ TileType pto::getScratchType(TileOp op) {
   Builder builder(op.getContext());
   auto dst = cast<TileType>(op.getDst().getType());
   auto tileOf = [&](Type element, int64_t rows, int64_t cols, int64_t validRows, int64_t validCols) {
-    return TileType::get(op.getContext(), Memory::Vec, element, rows, cols, validRows, validCols, BlockLayout::RowMajor,
-                         FractalLayout::NoneBox, 512, 0, 0);
+    return TileTypeBuilder(element, rows, cols).setValid(validRows, validCols).get();
   };
   auto bytesOf = [&](Type element, int64_t bytes) {
     int64_t cols = llvm::alignTo(std::max<int64_t>(bytes, 1), blockBytes) * 8 / element.getIntOrFloatBitWidth();

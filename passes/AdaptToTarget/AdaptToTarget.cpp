@@ -1,6 +1,7 @@
 #include "dialects/PTO/Kernel.h"
 #include "dialects/PTO/PipeOps.h"
 #include "dialects/PTO/TileRules.h"
+#include "dialects/PTO/TileTypeBuilder.h"
 #include "dialects/Source/Names.h"
 #include "passes/AdaptToTarget/Pass.h"
 
@@ -38,9 +39,7 @@ void orderLeftByColumns(ModuleOp module) {
   replacer.addReplacement([](TileType tile) -> Type {
     if (tile.getMemory() != Memory::Left)
       return tile;
-    return TileType::get(tile.getContext(), Memory::Left, tile.getElementType(), tile.getRows(), tile.getCols(),
-                         tile.getValidRows(), tile.getValidCols(), BlockLayout::ColMajor, tile.getFractalLayout(),
-                         tile.getFractalBytes(), tile.getPad(), tile.getCompact());
+    return TileTypeBuilder(tile).setBlockLayout(BlockLayout::ColMajor).get();
   });
   replacer.recursivelyReplaceElementsIn(module, /*replaceAttrs=*/true, /*replaceLocs=*/false, /*replaceTypes=*/true);
 }

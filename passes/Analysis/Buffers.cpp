@@ -2,6 +2,7 @@
 
 #include "dialects/ObjectFifo/Ops.h"
 #include "dialects/PTO/PipeOps.h"
+#include "dialects/PTO/TileTypeBuilder.h"
 #include "dialects/Source/Names.h"
 #include "passes/Analysis/Origins.h"
 
@@ -28,8 +29,7 @@ static void extend(Interval &interval, Interval other) {
 /// As a tile of bytes that is always in use.
 static Buffer describeReservation(pto::ReserveBufferOp op) {
   int64_t base = op.getBase().value_or(0), bytes = op.getSize();
-  auto type = pto::TileType::get(op.getContext(), op.getLocation(), Builder(op).getI8Type(), 1, bytes, 1, bytes,
-                                 pto::BlockLayout::RowMajor, pto::FractalLayout::NoneBox, 512, 0, 0);
+  auto type = pto::TileTypeBuilder(Builder(op).getI8Type(), 1, bytes).setMemory(op.getLocation()).get();
   return {
       .op = op, .type = type, .pinned = Interval{base, base}, .usesByPipe = {{static_cast<int>(Pipe::MTE2), {0, 0}}}};
 }

@@ -2,6 +2,7 @@
 
 #include "dialects/PTO/Kernel.h"
 #include "dialects/PTO/TileRules.h"
+#include "dialects/PTO/TileTypeBuilder.h"
 #include "passes/Analysis/Origins.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -113,9 +114,11 @@ pto::AccToVecMode sluice::getAccToVecMode(std::optional<Split> split) {
 }
 
 pto::TileType sluice::withFractals(pto::TileType tile) {
-  return pto::TileType::get(tile.getContext(), Memory::Vec, tile.getElementType(), tile.getRows(), tile.getCols(),
-                            tile.getValidRows(), tile.getValidCols(), pto::BlockLayout::ColMajor,
-                            pto::FractalLayout::RowMajor, 512, 0, 0);
+  return pto::TileTypeBuilder(tile.getElementType(), tile.getRows(), tile.getCols())
+      .setValidLike(tile)
+      .setBlockLayout(pto::BlockLayout::ColMajor)
+      .setFractalLayout(pto::FractalLayout::RowMajor)
+      .get();
 }
 
 Pipe Channel::getPipe(Role role) const { return getSignalPipe(pool, EndpointOp(end(role).endpoint).getCore(), role); }

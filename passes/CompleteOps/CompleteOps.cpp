@@ -1,6 +1,7 @@
 #include "dialects/PTO/Kernel.h"
 #include "dialects/PTO/TileOps.h"
 #include "dialects/PTO/TileRules.h"
+#include "dialects/PTO/TileTypeBuilder.h"
 #include "passes/Analysis/Bounds.h"
 #include "passes/CompleteOps/Pass.h"
 #include "passes/CompleteOps/Rebinding.h"
@@ -50,15 +51,17 @@ void supplyScratch(TileOp op) {
   op->insertOperands(op.getInputs().size(), IndexBuilder::call(scratch, "scratch"));
 }
 
+/// Counting on the vector pipe takes arithmetic, which pto-isa lacks for unsigned elements, and arith for all but
+/// signless scalars.
+bool needsScalarPipe(TCIOp op) {
+  return getElementType(op.getDst().getType()).isUnsignedInteger() ||
+         (op.getDescending() && !op.getInputs().front().getType().isSignlessInteger());
+}
+
 /// On the vector pipe, pto-isa counts down by negating x + j.
 void countUpAndNegate(TCIOp op) {
   IndexBuilder builder(op);
   Value start = op.getInputs().front();
-  if (!start.getType().isSignlessInteger() || getElementType(op.getDst().getType()).isUnsignedInteger()) {
-    // There is no arithmetic on these types, so the scalar pipe does the counting.
-    op->eraseOperand(1);
-    return;
-  }
   Value minusOne = builder.create<arith::ConstantOp>(builder.getIntegerAttr(start.getType(), -1));
   op->setOperand(0, builder.createOrFold<arith::MulIOp>(start, minusOne));
   op.removeDescendingAttr();
@@ -71,9 +74,7 @@ void forgetPadding(TFillPadOp op) {
   IndexBuilder builder(op);
   Value source = op.getInputs().front(), zero = builder.constant(0);
   auto type = cast<TileType>(source.getType());
-  type = TileType::get(op.getContext(), type.getMemory(), type.getElementType(), type.getRows(), type.getCols(),
-                       type.getValidRows(), type.getValidCols(), type.getBlockLayout(), type.getFractalLayout(),
-                       type.getFractalBytes(), /*pad=*/0, type.getCompact());
+  type = TileTypeBuilder(type).setPad(0).get();
   op->setOperand(0, builder.create<SubviewOp>(type, source, zero, zero,
                                               ArrayRef<int64_t>{type.getRows(), type.getCols()}, ValueRange()));
 }
@@ -81,8 +82,12 @@ void forgetPadding(TFillPadOp op) {
 void complete(TileOp op, bool endOfUbIsTaken) {
   if (!op.getScratch() && (needsScratch(op) || (endOfUbIsTaken && usesHiddenScratch(op))))
     supplyScratch(op);
-  if (auto count = dyn_cast<TCIOp>(*op); count && count.getDescending() && op.getScratch())
-    countUpAndNegate(count);
+  if (auto count = dyn_cast<TCIOp>(*op); count && op.getScratch()) {
+    if (needsScalarPipe(count))
+      op->eraseOperand(op.getScratch()->getOperandNumber());
+    else if (count.getDescending())
+      countUpAndNegate(count);
+  }
   // The A5 port has no conversion from i32 to f16.
   if (auto convert = dyn_cast<TCvtOp>(*op); convert && getTarget(op).ptoIsaPort == PtoIsaPort::A5)
     convertThroughF32(convert);

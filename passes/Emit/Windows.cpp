@@ -2,6 +2,7 @@
 
 #include "dialects/PTO/TileOps.h"
 #include "dialects/PTO/TileRules.h"
+#include "dialects/PTO/TileTypeBuilder.h"
 #include "dialects/Source/Names.h"
 #include "passes/Emit/Prepare.h"
 
@@ -33,9 +34,11 @@ Value buildTile(OpBuilder &builder, Location loc, TileType type, Value address, 
   auto inType = [&](OpFoldResult extent) {
     return isStatic(extent) ? *getConstantIntValue(extent) : ShapedType::kDynamic;
   };
-  type = TileType::get(type.getContext(), type.getMemory(), element ? element : type.getElementType(), extents[0],
-                       extents[1], inType(valid[0]), inType(valid[1]), type.getBlockLayout(), type.getFractalLayout(),
-                       type.getFractalBytes(), type.getPad(), type.getCompact());
+  type = TileTypeBuilder(type)
+             .setElementType(element ? element : type.getElementType())
+             .setShape(extents[0], extents[1])
+             .setValid(inType(valid[0]), inType(valid[1]))
+             .get();
   return builder.create<AllocTileOp>(loc, type, address, dyn_cast<Value>(valid[0]), dyn_cast<Value>(valid[1]));
 }
 

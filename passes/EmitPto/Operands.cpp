@@ -2,6 +2,7 @@
 
 #include "dialects/PTO/TileOps.h"
 #include "dialects/PTO/TileRules.h"
+#include "dialects/PTO/TileTypeBuilder.h"
 #include "passes/Emit/Prepare.h"
 
 using namespace mlir;
@@ -43,9 +44,7 @@ Operation *redeclare(OpOperand &operand, Type element, Value extentsFrom) {
   OpBuilder builder(operand.getOwner());
   Value tile = operand.get();
   TileType type = typeOf(tile), like = typeOf(extentsFrom);
-  type = TileType::get(type.getContext(), type.getMemory(), element, type.getRows(), type.getCols(),
-                       like.getValidRows(), like.getValidCols(), type.getBlockLayout(), type.getFractalLayout(),
-                       type.getFractalBytes(), type.getPad(), type.getCompact());
+  type = TileTypeBuilder(type).setElementType(element).setValidLike(like).get();
   auto [rows, cols] = getValidExtents(extentsFrom);
   Operation *alias =
       hasAddress(tile)

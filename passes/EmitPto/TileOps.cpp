@@ -2,6 +2,7 @@
 
 #include "dialects/PTO/TileOps.h"
 #include "dialects/PTO/TileRules.h"
+#include "dialects/PTO/TileTypeBuilder.h"
 #include "dialects/Source/Names.h"
 #include "passes/Emit/Prepare.h"
 #include "passes/EmitPto/Operands.h"
@@ -43,8 +44,7 @@ void overstateScratch(TileOp op) {
   ImplicitLocOpBuilder builder(op.getLoc(), op);
   auto type = cast<TileType>(scratch->get().getType());
   int64_t cols = hiddenScratchBytes / type.getElementBytes();
-  type = TileType::get(op.getContext(), Memory::Vec, type.getElementType(), 1, cols, 1, cols, BlockLayout::RowMajor,
-                       FractalLayout::NoneBox, 512, 0, 0);
+  type = TileTypeBuilder(type.getElementType(), 1, cols).get();
   scratch->set(builder.create<AllocTileOp>(type, buildAddress(builder, op.getLoc(), scratch->get()), Value(), Value()));
 }
 
@@ -66,8 +66,7 @@ void expandQuantization(TQuantOp op) {
     auto like = source.getDefiningOp<AllocTileOp>();
     auto type = cast<TileType>(source.getType());
     int64_t cols = llvm::alignTo(type.getCols(), 8 * blockBytes / element.getIntOrFloatBitWidth());
-    type = TileType::get(op.getContext(), Memory::Vec, element, type.getRows(), cols, type.getValidRows(),
-                         type.getValidCols(), type.getBlockLayout(), type.getFractalLayout(), 512, 0, 0);
+    type = TileTypeBuilder(element, type.getRows(), cols).setValidLike(type).get();
     return builder.create<AllocTileOp>(type, buildAddress(builder, op.getLoc(), place),
                                        like ? like.getValidRows() : nullptr, like ? like.getValidCols() : nullptr);
   };

@@ -1,5 +1,6 @@
 #include "dialects/PTO/Kernel.h"
 #include "dialects/PTO/TileRules.h"
+#include "dialects/PTO/TileTypeBuilder.h"
 #include "passes/Analysis/Bounds.h"
 #include "passes/FitMatmuls/Pass.h"
 #include "passes/Utils/IndexBuilder.h"
@@ -28,9 +29,7 @@ bool mayFallShort(Value tile, int axis, Bounds &bounds) {
 }
 
 TileType vary(TileType type, int64_t validRows, bool compact) {
-  return TileType::get(type.getContext(), type.getMemory(), type.getElementType(), type.getRows(), type.getCols(),
-                       validRows, type.getValidCols(), type.getBlockLayout(), type.getFractalLayout(),
-                       type.getFractalBytes(), type.getPad(), compact);
+  return TileTypeBuilder(type).setValid(validRows, type.getValidCols()).setCompact(compact).get();
 }
 
 void fit(Operation *section) {

@@ -1,5 +1,7 @@
 #include "passes/Utils/Scratch.h"
 
+#include "dialects/PTO/TileTypeBuilder.h"
+
 using namespace mlir;
 using namespace sluice;
 using namespace sluice::pto;
@@ -7,10 +9,10 @@ using namespace sluice::pto;
 Value sluice::declareScratch(IndexBuilder &builder, Type element, int64_t rows, int64_t cols, int64_t validRows,
                              int64_t validCols) {
   int64_t pitch = llvm::alignTo(cols, blockBytes * 8 / element.getIntOrFloatBitWidth());
-  auto type = TileType::get(builder.getContext(), Memory::Vec, element, rows, pitch,
-                            ShapedType::isDynamic(validRows) ? rows : validRows,
-                            ShapedType::isDynamic(validCols) ? cols : validCols, BlockLayout::RowMajor,
-                            FractalLayout::NoneBox, fractalBytes, 0, 0);
+  auto type = TileTypeBuilder(element, rows, pitch)
+                  .setValid(ShapedType::isDynamic(validRows) ? rows : validRows,
+                            ShapedType::isDynamic(validCols) ? cols : validCols)
+                  .get();
   return IndexBuilder::call(builder.create<AllocTileOp>(type, Value(), Value(), Value()), "scratch");
 }
 

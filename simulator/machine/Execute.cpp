@@ -1,4 +1,4 @@
-// What all tile ops share: addresses, costs, accesses, and the flow of undefined data.
+// What all tile ops share: addresses, costs, accesses and values.
 
 #include "simulator/machine/Machine.h"
 #include "simulator/machine/Text.h"
@@ -7,6 +7,19 @@
 
 namespace sluice::sim {
 namespace {
+
+/// Stops the launch with a `bounds` fault of the op at `where`, unless a condition holds.
+struct Requirement {
+  void operator()(bool holds, const auto &...message) const {
+    if (holds)
+      return;
+    core.report(FaultKind::Bounds, where, text(message...));
+    core.stop();
+  }
+
+  Processor &core;
+  const Where &where;
+};
 
 std::optional<Memory> memoryOf(const Operand &operand) {
   if (const auto *tile = std::get_if<Tile>(&operand))
@@ -25,8 +38,6 @@ Pipe pipeBetween(Memory from, Memory to) {
     return Pipe::MTE3;
   return from == Memory::Mat ? Pipe::MTE1 : Pipe::V;
 }
-
-bool isBroadcast(char role) { return role == 'e' || role == 'r' || role == 'b' || role == 'c'; }
 
 bool destroys(const Plan &plan, size_t input) {
   return plan.roles[input] == 'w' || (input == 0 && plan.destroysFirstInput);
@@ -76,33 +87,10 @@ bool writesWholeBlocks(const Plan &plan) {
                                  : plan.target->ptoIsaPort == PtoIsaPort::A2A3 && plan.opcode->spec->mnemonic == "tmov";
 }
 
-/// Raises the marks of `out` to those of the elements of `in` that they depend on.
-void spread(Matrix &in, char role, Matrix &out) {
-  if (!isBroadcast(role)) {
-    // Fold the input to a column, a row or one element.
-    int64_t rows = role == 'R' ? in.rows : 1, cols = role == 'C' ? in.cols : 1;
-    std::vector<int64_t> folded(rows * cols, defined);
-    for (int64_t row = 0; row < in.rows; ++row)
-      for (int64_t col = 0; col < in.cols; ++col) {
-        int64_t &mark = folded[role == 'R' ? row : role == 'C' ? col : 0];
-        mark = std::max(mark, in.at<int64_t>(row, col));
-      }
-    in.reset(rows, cols, false);
-    std::ranges::copy(folded, in.values<int64_t>().begin());
-  }
-  in.broadcast(out.rows, out.cols);
-  std::ranges::transform(in.values<int64_t>(), out.values<int64_t>(), out.values<int64_t>().begin(), std::ranges::max);
-}
-
 } // namespace
 
 void Processor::locate(Region &region, const Operand &operand, int64_t rows, int64_t cols, const Where &where) {
-  auto require = [&](bool holds, const auto &...message) {
-    if (holds)
-      return;
-    report(FaultKind::Bounds, where, text(message...));
-    stop();
-  };
+  Requirement require = {*this, where};
   if (const auto *view = std::get_if<View>(&operand)) {
     const Storage &buffer = *view->buffer;
     require(reachOf(*view).has_value(), "has a view of ", buffer.name, " with a negative or huge extent or stride");
@@ -140,12 +128,7 @@ void Processor::execute(const Opcode &opcode, std::span<const Operand *const> op
 void Processor::copyToOtherCore(const Opcode &opcode, std::span<const Operand *const> operands, const Where &where) {
   Operand from = *operands.front(), to = *operands.back();
   Tile &source = std::get<Tile>(from), &dst = std::get<Tile>(to);
-  auto require = [&](bool holds, const auto &...message) {
-    if (holds)
-      return;
-    report(FaultKind::Bounds, where, text(message...));
-    stop();
-  };
+  Requirement require = {*this, where};
   memory(source.memory, where);
   require(machine.launch.target->hasDirectPaths, "copies from ", shortName(source.memory), " to ",
           shortName(dst.memory), ", but ", machine.launch.target->name, " has no such path");
@@ -272,29 +255,6 @@ void Processor::executeOnce(const Opcode &opcode, std::span<const Operand *const
   }
 }
 
-/// A matmul writes whole fractals, and some copies whole blocks.
-void Processor::markPadding(const Where &where) {
-  Plan &plan = machine.plan;
-  const Tile &dst = plan.dstTile();
-  auto [height, width] = fractalShape(dst);
-  if (plan.pipe != Pipe::M)
-    (dst.layout.rowMajor ? width : height) = blockBytes / bytesOf(dst.type);
-  int64_t lastRows = -plan.rows & (height - 1), lastCols = -plan.cols & (width - 1);
-  auto mark = [&](int64_t row, int64_t col, int64_t rows, int64_t cols) {
-    if (rows == 0 || cols == 0)
-      return;
-    Tile part = dst;
-    part.firstRow += row;
-    part.firstCol += col;
-    Region &region = machine.dstRegion;
-    region.set(dst.storage ? *dst.storage : memory(dst.memory, where), part, rows, cols);
-    if (region.end() <= region.storage->size)
-      region.storage->mark(region.ranges, plan.pipe == Pipe::M ? padding : neverWritten);
-  };
-  mark(plan.rows, 0, lastRows, plan.cols + lastCols);
-  mark(0, plan.cols, plan.rows, lastCols);
-}
-
 /// Computes the values and the marks of the planned op.
 void Processor::carryOut(const Where &where) {
   Plan &plan = machine.plan;
@@ -334,40 +294,6 @@ void Processor::carryOut(const Where &where) {
   values.out.reset(plan.rows, plan.cols, isFloat(result.type));
   plan.opcode->spec->compute(values, plan);
   values.out.write(result);
-}
-
-/// Leaves the marks of the planned op's result in `values.out`.
-void Processor::spreadMarks(const Where &where) {
-  Plan &plan = machine.plan;
-  Values &values = machine.values;
-  auto readMarks = [&](size_t i) {
-    const Region &region = machine.inputRegions[i];
-    const Mark *marks = region.storage->marks(region.end());
-    bool hasUnwritten = std::ranges::any_of(region.ranges, [&](ByteRange range) {
-      return std::find(marks + range.begin, marks + range.end, neverWritten) != marks + range.end;
-    });
-    values.in[i].readMarks(region, hasUnwritten ? machine.taint(region, where) : defined);
-  };
-  values.out.reset(plan.rows, plan.cols, false);
-  std::ranges::fill(values.out.values<int64_t>(), defined);
-  if (plan.roles.find('M') != std::string::npos) {
-    // The other inputs, such as indices, steer the move with their values.
-    for (size_t i = 0; i < plan.inputs.size(); ++i) {
-      if (plan.roles[i] == 'M')
-        readMarks(i);
-      else if (machine.inputRegions[i].storage && plan.roles[i] != 'w')
-        values.in[i].read(machine.inputRegions[i]);
-    }
-    values.areMarks = true;
-    plan.opcode->spec->compute(values, plan);
-    values.areMarks = false;
-  }
-  for (size_t i = 0; i < plan.inputs.size(); ++i) {
-    if (!machine.inputRegions[i].storage || plan.roles[i] == 'w' || plan.roles[i] == 'M')
-      continue;
-    readMarks(i);
-    spread(values.in[i], plan.roles[i], values.out);
-  }
 }
 
 void Processor::handOver(const Tile &from, const Tile &to, int64_t rows, int64_t cols, const Where &where) {

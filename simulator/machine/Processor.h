@@ -227,6 +227,8 @@ private:
   void executeOnce(const Opcode &opcode, std::span<const Operand *const> operands, const Where &where);
   void copyToOtherCore(const Opcode &opcode, std::span<const Operand *const> operands, const Where &where);
   void carryOut(const Where &where);
+
+  // Marks.cpp
   void markPadding(const Where &where);
   void spreadMarks(const Where &where);
 

@@ -22,23 +22,27 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 constexpr hn::ScalableTag<float> floats;
+constexpr hn::ScalableTag<double> doubles;
+
+/// Applies `function` to vectors of as many elements as `lanesOf` has.
+template <typename Tag, typename From, typename To, typename Function>
+HWY_INLINE void transform(Tag lanesOf, const From *from, To *to, size_t count, Function function) {
+  hn::Rebind<From, Tag> in;
+  hn::Rebind<To, Tag> out;
+  size_t lanes = hn::Lanes(lanesOf), i = 0;
+  for (; i + lanes <= count; i += lanes)
+    hn::StoreU(function(out, hn::LoadU(in, from + i)), out, to + i);
+  hn::StoreN(function(out, hn::LoadN(in, from + i, count - i)), out, to + i, count - i);
+}
 
 template <typename Narrow>
 void widenAll(const Narrow *from, float *to, size_t count) {
-  hn::Rebind<Narrow, decltype(floats)> narrow;
-  size_t lanes = hn::Lanes(floats), i = 0;
-  for (; i + lanes <= count; i += lanes)
-    hn::StoreU(hn::PromoteTo(floats, hn::LoadU(narrow, from + i)), floats, to + i);
-  hn::StoreN(hn::PromoteTo(floats, hn::LoadN(narrow, from + i, count - i)), floats, to + i, count - i);
+  transform(floats, from, to, count, [](auto out, auto value) HWY_ATTR { return hn::PromoteTo(out, value); });
 }
 
 template <typename Narrow>
 void narrowAll(const float *from, Narrow *to, size_t count) {
-  hn::Rebind<Narrow, decltype(floats)> narrow;
-  size_t lanes = hn::Lanes(floats), i = 0;
-  for (; i + lanes <= count; i += lanes)
-    hn::StoreU(hn::DemoteTo(narrow, hn::LoadU(floats, from + i)), narrow, to + i);
-  hn::StoreN(hn::DemoteTo(narrow, hn::LoadN(floats, from + i, count - i)), narrow, to + i, count - i);
+  transform(floats, from, to, count, [](auto out, auto value) HWY_ATTR { return hn::DemoteTo(out, value); });
 }
 
 #if HWY_TARGET == HWY_SSE2
@@ -107,17 +111,11 @@ void multiplyAdd(const float *a, const float *b, float *c, size_t m, size_t n, s
 }
 
 void exponentiate(const float *from, float *to, size_t count) {
-  constexpr hn::ScalableTag<double> doubles;
-  hn::Rebind<float, decltype(doubles)> narrow;
   // Highway's Exp is wrong for what overflows a double, and gives 0 for a NaN.
-  auto exp = [&](auto value) HWY_ATTR {
+  transform(doubles, from, to, count, [&](auto out, auto value) HWY_ATTR {
     auto wide = hn::Clamp(hn::PromoteTo(doubles, value), hn::Set(doubles, -200), hn::Set(doubles, 200));
-    return hn::IfThenElse(hn::IsNaN(value), value, hn::DemoteTo(narrow, hn::Exp(doubles, wide)));
-  };
-  size_t lanes = hn::Lanes(doubles), i = 0;
-  for (; i + lanes <= count; i += lanes)
-    hn::StoreU(exp(hn::LoadU(narrow, from + i)), narrow, to + i);
-  hn::StoreN(exp(hn::LoadN(narrow, from + i, count - i)), narrow, to + i, count - i);
+    return hn::IfThenElse(hn::IsNaN(value), value, hn::DemoteTo(out, hn::Exp(doubles, wide)));
+  });
 }
 
 /// The compiler vectorises this for each instruction set.

@@ -91,6 +91,9 @@ struct TileOpSpec {
   bool usesScalarEvents = false;
 };
 
+/// Whether an input with this role reaches `compute` with the result's extents.
+inline bool isBroadcast(char role) { return role == 'e' || role == 'r' || role == 'b' || role == 'c'; }
+
 /// The `compute` of ops that copy their first input. Between equal types the machine just moves the bytes.
 void copyFirstInput(Values &values, Plan &plan);
 

@@ -91,6 +91,13 @@ def unary(k, name, element):
 
 
 @cases("elementwise", FLOATS)
+def exp_extremes(k, element):
+    a = np.array([[-np.inf, -6e4, -800, -104, -20, -0.0, 11, 12, 88, 89, 800, 6e4, np.inf, np.nan]])
+    with np.errstate(over="ignore"):
+        k.expect(k.op("texp", [k.load(a, element)], k.empty(a.shape, element)), np.exp(a))
+
+
+@cases("elementwise", FLOATS)
 def precise_rsqrt(k, element):
     a = sample(k, element, positive=True)
     option = "{precisionType = #pto<rsqrt_precision high_precision>}"
@@ -247,7 +254,7 @@ def fill(k, element):
     k.expect(k.op("texpands", [k.constant(7, element)], k.empty(RAGGED, element)), np.full(RAGGED, 7))
 
 
-@cases("rearrange", ARITHMETIC, [(0, 2), (1, -1)])
+@cases("rearrange", [*ARITHMETIC, "ui16"], [(0, 2), (1, -1)])
 def triangle(k, element, form):
     upper, diagonal = form
     d = k.empty(RAGGED, element)
@@ -256,6 +263,7 @@ def triangle(k, element, form):
 
 
 @cases("rearrange", ["i16", "i32"], [1, -1], [False, True], ["stored", "doubled"])
+@cases("rearrange", ["ui16", "ui32"], [1], [True], ["stored"])
 def count(k, element, step, has_scratch, use):
     scratch = [k.empty((1, 448), "f32")] if has_scratch else []
     d = k.empty((1, 139), element)
@@ -296,6 +304,7 @@ PATTERNS = {"P0101": (0, 2), "P1010": (1, 2), "P0001": (0, 4), "P0010": (1, 4), 
 
 
 @cases("rearrange", [*PATTERNS, "P1111"], FLOATS)
+@cases("rearrange", ["P1010"], ["bf16", "ui32"])
 def gather_pattern(k, pattern, element):
     a, (first, step) = sample(k, element, (3, 128)), PATTERNS.get(pattern, (0, 1))
     source, d = k.load(a, element), k.empty((3, 128 // step), element)
@@ -304,7 +313,7 @@ def gather_pattern(k, pattern, element):
     k.expect(d, a[:, first::step])
 
 
-@cases("rearrange", ["i8", "f16", "f32"], [(32, 64), (5, 39)])
+@cases("rearrange", ["i8", "f16", "bf16", "f32", "ui32"], [(32, 64), (5, 39)])
 def transpose(k, element, shape):
     a = sample(k, element, shape)
     k.expect(k.op("ttrans", [k.load(a, element)], k.empty(shape[::-1], element)), a.T)
