@@ -206,7 +206,9 @@ private:
     if (view.values.contains(value) || !definition || !root->isAncestor(definition))
       return view.values.lookupOrDefault(value);
     auto *tile = body.tiles.find(dyn_cast<pto::AllocTileOp>(definition));
-    if (tile == body.tiles.end())
+    // A stage may name a tile that it never touches, in the arm of a choice that is never taken.
+    if (tile == body.tiles.end() ||
+        llvm::none_of(tile->second.steps, [&](int step) { return body.steps[step].stage == view.stage; }))
       copy(view, definition);
     else
       view.values.map(value, getTile(view, tile->first, tile->second));
