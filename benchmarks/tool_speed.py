@@ -139,6 +139,10 @@ SIMULATIONS = [
     Simulation("check", "matmul_bias_relu", MATMUL, 0),
     Simulation("run", "attention", {"q_len": 512, "kv_len": 4096}, (4 * 128 + 8) * 4096),
     Simulation("run", "row_softmax", {"m": 2048, "n": 1024}, 5 * 1024),
+    Simulation("check", "row_softmax", {"m": 2048, "n": 1024}, 0),
+    Simulation("run --emit pto-cpp", "row_softmax", {"m": 2048, "n": 1024}, 5 * 1024),
+    Simulation("run --emit ascendc", "row_softmax", {"m": 2048, "n": 1024}, 5 * 1024),
+    Simulation("run", "rope", {"tokens": 2000, "heads": 8}, 0),
 ]
 
 

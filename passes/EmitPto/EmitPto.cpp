@@ -85,8 +85,7 @@ FailureOr<OutlinedKernel> prepareForPtoas(ModuleOp module, PtoasVersion version)
   // ptoas copies the names of functions into its C++.
   if (func::FuncOp entry = pto::getEntry(module))
     entry.setName(cpp::functionName(entry.getName()));
-  if (version == PtoasVersion::V027)
-    extractByMoves(module);
+  extractByMoves(module, version);
   FailureOr<OutlinedKernel> kernel = prepareForEmission(module);
   if (failed(kernel))
     return failure();

@@ -105,13 +105,14 @@ LogicalResult respellForOld(Operation *op) {
 
 } // namespace
 
-void sluice::extractByMoves(ModuleOp module) {
+void sluice::extractByMoves(ModuleOp module, PtoasVersion version) {
   if (getTarget(module).hasDirectPaths)
     return;
-  module.walk([](TExtractOp op) {
+  module.walk([&](TExtractOp op) {
     auto type = cast<TileType>(op.getDst().getType());
     std::array<OpFoldResult, 2> valid = getValidExtents(op.getDst());
-    if (type.getMemory() == Memory::Vec && valid[0] && valid[1])
+    bool isLacking = version == PtoasVersion::V027 || !isOneOf(type.getElementType(), "i8, f16, bf16, f32");
+    if (isLacking && type.getMemory() == Memory::Vec && valid[0] && valid[1])
       extractByMoving(op);
   });
 }

@@ -10,8 +10,9 @@ namespace sluice {
 /// Rewrites the tile and cache ops that `version` lacks, or would take to mean something else.
 mlir::LogicalResult respellTileOps(mlir::func::FuncOp function, PtoasVersion version);
 
-/// On A2/A3, ptoas 0.27 extracts only from L1. Turns each `textract` within UB into a move from a window.
-void extractByMoves(mlir::ModuleOp module);
+/// On A2/A3, ptoas 0.27 extracts only from L1, and 0.60 only the cube's element types. Turns any other `textract`
+/// within UB into a move from a window.
+void extractByMoves(mlir::ModuleOp module, PtoasVersion version);
 
 } // namespace sluice
 

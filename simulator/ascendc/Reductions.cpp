@@ -19,12 +19,8 @@ struct Partial {
   Mark mark = defined;
 };
 
-/// Folds neighbours, as a binary tree, and rounds each sum to `type`. There must be at least one.
-Partial foldTree(std::span<const Partial> parts, Fold fold, ElementType type) {
-  if (parts.size() == 1)
-    return parts.front();
-  size_t half = std::bit_ceil(parts.size()) / 2;
-  Partial a = foldTree(parts.first(half), fold, type), b = foldTree(parts.subspan(half), fold, type);
+/// Rounds a sum to `type`.
+Partial join(const Partial &a, const Partial &b, Fold fold, ElementType type) {
   if (a.index < 0 || b.index < 0)
     return a.index < 0 ? b : a;
   bool takesSecond =
@@ -39,6 +35,14 @@ Partial foldTree(std::span<const Partial> parts, Fold fold, ElementType type) {
     }
   }
   return result;
+}
+
+/// Folds neighbours in place, as a binary tree. There must be at least one.
+Partial foldTree(std::span<Partial> parts, Fold fold, ElementType type) {
+  for (size_t distance = 1; distance < parts.size(); distance *= 2)
+    for (size_t first = 0; first + distance < parts.size(); first += 2 * distance)
+      parts[first] = join(parts[first], parts[first + distance], fold, type);
+  return parts.front();
 }
 
 /// Appends a result to `dst`, at `offset` bytes.

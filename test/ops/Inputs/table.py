@@ -335,7 +335,7 @@ def concatenate(k, element, cols):
     k.expect(d, np.hstack([a, b]))
 
 
-@cases("rearrange", FLOATS)
+@cases("rearrange", [*FLOATS, "i32"])
 def move_and_extract(k, element):
     a = sample(k, element, (8, 64))
     copy = k.op("tmov", [k.load(a, element)], k.empty((8, 64), element))
