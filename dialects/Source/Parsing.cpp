@@ -6,7 +6,6 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Process.h"
 #include "llvm/Support/Signals.h"
-#include "llvm/Support/SourceMgr.h"
 
 #include <sys/wait.h>
 #include <unistd.h>

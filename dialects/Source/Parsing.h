@@ -4,6 +4,7 @@
 #define SLUICE_DIALECTS_SOURCE_PARSING_H
 
 #include "mlir/AsmParser/AsmParserState.h"
+#include "llvm/Support/SourceMgr.h"
 
 namespace sluice {
 
