@@ -167,18 +167,18 @@ private:
       return;
     PoolOp pool = getPool(post.getEndpointAttr(), symbols);
     int64_t objects = 1;
+    bool isUnbounded = false;
     for (; op != body.steps[step].op; op = op->getParentOp()) {
       auto loop = dyn_cast<scf::ForOp>(op->getParentOp());
       if (!loop)
         continue;
       std::optional<int64_t> trips = constantTripCount(loop.getLowerBound(), loop.getUpperBound(), loop.getStep());
-      if (!trips)
-        refuse("each trip moves a run-time number of objects through @" + pool.getSymName());
+      isUnbounded |= !trips;
       objects = std::min(objects * std::clamp<int64_t>(trips.value_or(1), 1, INT32_MAX), int64_t{INT32_MAX});
     }
     Channel &channel = body.channels[pool];
-    channel = {step, symbols.lookup<EndpointOp>(post.getEndpoint()).getRole() == Role::Fills,
-               channel.objects + objects};
+    channel = {step, symbols.lookup<EndpointOp>(post.getEndpoint()).getRole() == Role::Fills, channel.objects + objects,
+               channel.isUnbounded || isUnbounded};
   }
 
   void keepTogether(int a, int b) {

@@ -38,6 +38,8 @@ struct Channel {
   bool sends = false;
   /// The most that a trip can move.
   int64_t objects = 0;
+  /// Whether there is no such number, because they move in a loop of run-time length.
+  bool isUnbounded = false;
 };
 
 struct Body {

@@ -39,6 +39,32 @@ struct Plan {
   std::string limit;
 };
 
+/// The trips between an object's sending and its receipt.
+int getGap(const Plan &plan, PoolOp pool) {
+  auto lagAt = [&](const Body &body) { return getLag(body.steps[body.channels.lookup(pool).step].stage, plan.lag); };
+  return std::abs(lagAt(plan.bodies[0]) - lagAt(plan.bodies[1]));
+}
+
+bool isUnbounded(const Plan &plan, PoolOp pool) {
+  return llvm::any_of(plan.bodies, [&](const Body &body) { return body.channels.lookup(pool).isUnbounded; });
+}
+
+/// Whether two stages of the same trip pass the objects as the source does, so that any depth that is enough there will
+/// do. They might not if the receiver first had objects of its own to send.
+bool streams(const Plan &plan, PoolOp pool) {
+  const Body &sender = plan.bodies[!plan.bodies[0].channels.lookup(pool).sends];
+  const Body &receiver = plan.bodies[&sender == plan.bodies.data()];
+  int stage = sender.steps[sender.channels.lookup(pool).step].stage;
+  return !getGap(plan, pool) && llvm::none_of(llvm::make_second_range(receiver.channels), [&](const auto &channel) {
+    return channel.sends && receiver.steps[channel.step].stage == stage;
+  });
+}
+
+/// The objects that are under way at once when both cores keep exactly to the lags.
+int64_t getLeastDepth(const Plan &plan, PoolOp pool) {
+  return streams(plan, pool) ? 1 : (getGap(plan, pool) + 1) * plan.bodies[0].channels.lookup(pool).objects;
+}
+
 class Planner {
 public:
   Planner(Operation *cube, Operation *vector, Ambition ambition)
@@ -109,6 +135,15 @@ private:
     if (llvm::Error error = assignStages(plan.bodies))
       return error;
     chooseLag(plan);
+    // With a lag of 1, stages 0 and 1 run in the same trip. It may be stages 1 and 2 that have to.
+    if (!plan.lag) {
+      std::string limit = plan.limit;
+      for (Body &body : plan.bodies)
+        for (Step &step : body.steps)
+          ++step.stage;
+      chooseLag(plan);
+      plan.limit = limit;
+    }
     if (!plan.lag)
       return llvm::createStringError(plan.limit);
     return plan;
@@ -151,6 +186,8 @@ private:
 
   std::string findShallowFifo(const Plan &plan) const {
     for (PoolOp pool : llvm::make_first_range(plan.bodies[0].channels)) {
+      if (isUnbounded(plan, pool) && !streams(plan, pool))
+        return ("each trip moves a run-time number of objects through @" + pool.getSymName()).str();
       int64_t needed = getLeastDepth(plan, pool);
       sluice::Channel channel = {pool};
       if (pool.getFixed() ? needed > channel.getLeastDepth()
@@ -176,14 +213,6 @@ private:
     return "";
   }
 
-public:
-  /// The objects that are under way at once when both cores keep exactly to the lags.
-  static int64_t getLeastDepth(const Plan &plan, PoolOp pool) {
-    auto lagAt = [&](const Body &body) { return getLag(body.steps[body.channels.lookup(pool).step].stage, plan.lag); };
-    return (std::abs(lagAt(plan.bodies[0]) - lagAt(plan.bodies[1])) + 1) * plan.bodies[0].channels.lookup(pool).objects;
-  }
-
-private:
   SymbolTable symbols;
   Pairing pairing;
   const Target &target;
@@ -210,10 +239,10 @@ void apply(Plan &plan) {
     int64_t ample = std::min<int64_t>((plan.lag + 1) * channel.objects, pto::getTarget(pool).maxPendingSignals);
     // The slots of a direct pool compete for local memory, so any beyond the least are chosen with the other copies.
     if (pool.isDirect())
-      ample = sluice::Channel{pool}.getSlotsFor(static_cast<int>(Planner::getLeastDepth(plan, pool)));
+      ample = sluice::Channel{pool}.getSlotsFor(static_cast<int>(getLeastDepth(plan, pool)));
     if (!pool.getFixed())
-      pool.setDepth(std::max({int64_t{pool.getDepth()}, Planner::getLeastDepth(plan, pool), ample}));
-    requireDepth(pool, Planner::getLeastDepth(plan, pool));
+      pool.setDepth(std::max({int64_t{pool.getDepth()}, getLeastDepth(plan, pool), ample}));
+    requireDepth(pool, getLeastDepth(plan, pool));
   }
   for (Body &body : plan.bodies)
     rewrite(body, plan.lag);

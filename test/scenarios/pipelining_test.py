@@ -92,6 +92,53 @@ def test_stated_depth_caps_the_lag():
         kernel.compute((FOURTHS + SQUARES)[:9], 9)
 
 
+def _accumulate_squares(tile):
+    *moves, product = square("t", tile)
+    return [moves, product.replace("tmatmul ins(", "tmatmul.acc ins(%t, ").replace(": !left", ": !acc, !left")]
+
+
+def test_many_objects_for_each_reply():
+    """The vector cores feed the steps of a sum, as in a GEMM that dequantises, and finish its result."""
+    for trips, depth in (("n", ""), ("n", "depth 2"), (20, "")):
+        start = [alloc("x_mat", type="mat"), load("x_mat", "i", type="mat"), square("t", "x_mat")]
+        steps = loop("j", trips, take("back", "r", _accumulate_squares("r"), type="mat"))
+        feed = loop("j", trips, send("back", "r", load("r", "i + j", type="half"), type="half"))
+        cube = loop("i", 6, send("second", "t", start, steps, type="acc"))
+        vector = loop("i", 6, feed, take("second", "t", store("t", "i", type="half"), type="half"))
+        kernel = Kernel(section("cube", cube), section("vector", vector), fifos=_fifos(depth)[1:])
+        assert "pipelined with a lag of 1 " in _remarks(kernel)
+        for n in (0, 1, 20) if trips == "n" else (20,):
+            kernel.compute([SQUARES[i] + SQUARES[i : i + n].sum(axis=0) for i in range(6)], n)
+
+
+def test_many_replies_for_each_object():
+    ask = [
+        alloc("x_mat", type="mat"),
+        load("x_mat", "i", type="mat"),
+        send("first", "s", square("s", "x_mat"), type="acc"),
+    ]
+    steps = loop("j", "n", take("back", "r", _accumulate_squares("r"), type="mat"))
+    finish = [alloc("t", type="acc"), square("t", "x_mat"), steps, store("t", "i", type="acc")]
+    replies = loop("j", "n", send("back", "r", op("tneg", "r", "s", type="half"), type="half"))
+    vector = loop("i", 6, take("first", "s", replies, type="half"))
+    kernel = Kernel(section("cube", loop("i", 6, ask, finish)), section("vector", vector), fifos=_fifos()[:2])
+    assert "pipelined with a lag of 1 " in _remarks(kernel)
+    for n in (0, 1, 20):
+        kernel.compute((SQUARES + n * FOURTHS)[:6], n)
+
+
+def test_cores_that_both_send_first_need_room_for_a_whole_trip():
+    """Sends go before receipts in a pipelined trip, so with one slot each both cores would wait for ever."""
+    cube, vector = [], []
+    for k in (0, 1):
+        product = send("first", f"s{k}", square(f"s{k}", "x_mat"), type="acc")
+        cube += [load("x_mat", f"2 * i + {k}", type="mat"), product, take("back", f"r{k}", type="mat")]
+        vector += [send("back", f"r{k}", load(f"r{k}", "i", type="half"), type="half")]
+        vector += [take("first", f"s{k}", store(f"s{k}", f"2 * i + {k}", type="half"), type="half")]
+    cube = section("cube", alloc("x_mat", type="mat"), loop("i", "n", cube))
+    Kernel(cube, section("vector", loop("i", "n", vector)), fifos=_fifos("depth 1")[:2]).compute(SQUARES[:10], 5)
+
+
 def test_a_batch_caps_the_lag():
     kernel = _with_lag(_plain(), 28)
     kernel.text = kernel.text.replace("split rows :", "split rows {batch = 2 : i32} :")

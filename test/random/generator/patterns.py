@@ -78,11 +78,17 @@ def lagged(b):
 
 
 def _exchange(b, legs, ends):
-    """Each leg's object is computed from the one before."""
+    """Each leg's object is computed from the one before. A leg may instead be a loop with many."""
     held = None
     for _ in range(legs):
         if not (fifo := fifos.pick(b, ends)):
             break
+        if b.can_nest() and fifos.room(b, fifo) and b.choose.chance(0.2):
+            with control.loop(b, releases=[fifo]):
+                fifos.release(b, fifo, PRODUCE)
+                ops.use(b, *fifos.acquire(b, fifo, CONSUME))
+            held, ends = None, ends[::-1]
+            continue
         fifos.acquire(b, fifo, PRODUCE)
         if held and fifos.counts(b, held).queued:
             fifos.release(b, held, CONSUME)
