@@ -61,6 +61,8 @@ LogicalResult transform(llvm::SourceMgr &sources, MLIRContext &context, const Pa
 LogicalResult process(std::unique_ptr<llvm::MemoryBuffer> source, const PassPipelineCLParser &requested,
                       raw_ostream &output) {
   std::unique_ptr<MLIRContext> context = createKernelContext();
+  // A pass that runs by itself may create ops of any of them.
+  context->loadAllAvailableDialects();
   llvm::SourceMgr sources;
   sources.AddNewSourceBuffer(std::move(source), {});
   if (!verifyDiagnostics) {

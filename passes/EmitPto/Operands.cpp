@@ -20,6 +20,8 @@ std::pair<Type, Type> getElementTypes(TileOp op, PtoasVersion version) {
   Type element = getElementType(op.getDst().getType());
   if (op.getFamily() == Family::Fill || op.getFamily() == Family::SetElement)
     return {element, op.getInputs().back().getType()};
+  if (op.getFamily() == Family::Iota)
+    return {element, op.getInputs().front().getType()};
   bool lacksBf16 =
       op.getFamily() == Family::Gather || (op.getFamily() == Family::Select && version == PtoasVersion::V027);
   return {element, lacksBf16 && element.isBF16() ? IntegerType::get(op.getContext(), 16) : element};

@@ -95,6 +95,14 @@ def test_a_copy_spoils_the_rest_of_its_last_block():
     after(move, "--target", "a5").passes()
 
 
+def test_seeded_values_do_not_depend_on_which_are_read():
+    body = tiles("a") + load("a", "%n") + ALL + store("a")
+    first, late = (run(kernel(body, ", %n: index"), "--as-written", save=["x", "out"], n=n).passes() for n in (0, 40))
+    x = first["x"]
+    assert (x == late["x"]).all() and (late["out"][:16] == x[640:656]).all()
+    assert -1 <= x.min() < -0.99 and 0.99 < x.max() < 1 and len(set(x[-1])) == 64
+
+
 def test_a_reduction_spreads_undefined_data_along_its_row():
     def body(rows, cols):
         return f"""{tiles("whole", "scratch")}%v = pto.alloc_tile addr = %at8192 : {COLUMN}
