@@ -8,6 +8,8 @@
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/ADT/TypeSwitch.h"
 
+#include <ranges>
+
 namespace sluice {
 #define GEN_PASS_DEF_INSERTSYNC
 #include "passes/InsertSync/Pass.h.inc"
@@ -65,6 +67,10 @@ public:
       survey(*child, all);
     layOut(scope, all);
     solveWithin(scope, all);
+    for (auto &child : scope.children)
+      std::ranges::transform(scope.leastIds, child->leastIds, scope.leastIds.begin(), std::plus());
+    for (const Stream &stream : scope.streams)
+      scope.leastIds[stream.pair] += std::max(std::ranges::max(stream.edges, {}, &Edge::distance).distance, 1);
   }
 
   /// Solves again those that do not fit in `available`.
@@ -75,7 +81,7 @@ public:
     bool hasStages =
         llvm::any_of(scope.children, [](auto &child) { return child->repeats && isa<scf::IfOp>(child->loop); });
     Ids share = getNestedShare(scope, available, /*closed=*/false);
-    std::optional<std::vector<Ids>> quotas = divide(scope, share, hasStages ? 1 : 3);
+    std::optional<std::vector<Ids>> quotas = divide(scope, share, /*mayClose=*/!hasStages);
     if (!quotas)
       share = getNestedShare(scope, available, /*closed=*/true);
     Ids unclaimed = share;
@@ -107,16 +113,21 @@ private:
     return share;
   }
 
-  /// Ids of its own for each nested loop, taken from the greediest, unless one would be cut to fewer than `least`.
-  static std::optional<std::vector<Ids>> divide(const Scope &scope, const Ids &share, int least) {
+  /// Ids of its own for each nested loop, taken from the one with the most to spare. If the loops `mayClose`, there are
+  /// none where that would cost one of them more than closing does.
+  static std::optional<std::vector<Ids>> divide(const Scope &scope, const Ids &share, bool mayClose) {
     constexpr int maxCut = 32;
     std::vector<Ids> quotas;
     for (auto &child : scope.children)
       quotas.push_back(child->allIds);
     for (int pair = 0; pair < numPairs; ++pair)
       for (int excess = scope.nestedIds[pair] - share[pair]; excess > 0; --excess) {
-        Ids &greediest = *std::ranges::max_element(quotas, {}, [&](const Ids &quota) { return quota[pair]; });
-        if ((--greediest[pair] < least || excess > maxCut) && quotas.size() > 1)
+        auto getLeast = [&](size_t index) { return mayClose ? std::max(scope.children[index]->leastIds[pair], 3) : 1; };
+        size_t richest = std::ranges::max(std::views::iota(size_t{0}, quotas.size()), {}, [&](size_t index) {
+          int quota = quotas[index][pair];
+          return std::tuple(quota > getLeast(index), quota - scope.children[index]->leastIds[pair], quota);
+        });
+        if ((--quotas[richest][pair] < getLeast(richest) || excess > maxCut) && quotas.size() > 1)
           return std::nullopt;
       }
     return quotas;

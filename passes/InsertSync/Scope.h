@@ -57,6 +57,8 @@ struct Scope {
   /// The ids that the nested loops use, from 0, and those that they and the streams use together.
   Ids nestedIds = {};
   Ids allIds = {};
+  /// With fewer than these, merging events is not enough, and copies of tiles go unused.
+  Ids leastIds = {};
   /// Where this loop's ids start among its parent's.
   Ids firstId = {};
   /// Whether events are primed and drained around each run of the loop, so that other loops can have its ids.

@@ -297,7 +297,11 @@ private:
         end(builder, side, {builder.add(first, index), {}});
         continue;
       }
-      end(builder, side, side.held.front());
+      Side::Object object = side.held.front();
+      // Plain tiles need no number. One that is read here ties nothing to the acquire, which may be a loop away.
+      if (side.own().dissolved)
+        object.number = builder.add(first, index);
+      end(builder, side, object);
       side.held.pop_front();
     }
     builder.set(side.released, builder.add(first, count));

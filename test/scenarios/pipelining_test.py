@@ -127,6 +127,20 @@ def test_many_replies_for_each_object():
         kernel.compute((SQUARES + n * FOURTHS)[:6], n)
 
 
+def test_an_object_held_around_the_inner_loop_keeps_the_pipeline_full():
+    ask = [load("x_mat", "i + j", type="mat"), send("first", "s", square("s", "x_mat"), type="acc")]
+    steps = loop("j", "n", ask, take("back", "r", _accumulate_squares("r"), type="mat"))
+    start = [alloc("x_mat", type="mat"), load("x_mat", "i", type="mat"), square("t", "x_mat")]
+    replies = loop(
+        "j", "n", take("first", "s", send("back", "r", op("tneg", "r", "s", type="half"), type="half"), type="half")
+    )
+    result = take("second", "t", store("t", "i", type="half"), type="half")
+    kernel = _mixed(loop("i", 5, send("second", "t", start, steps, type="acc")), loop("i", 5, replies, result))
+    assert "across the trips of the enclosing loop" in _remarks(kernel)
+    for n in (0, 1, 4):
+        kernel.compute([SQUARES[i] + FOURTHS[i : i + n].sum(axis=0) for i in range(5)], n)
+
+
 def test_cores_that_both_send_first_need_room_for_a_whole_trip():
     """Sends go before receipts in a pipelined trip, so with one slot each both cores would wait for ever."""
     cube, vector = [], []
