@@ -4,6 +4,7 @@ import argparse
 import os
 import resource
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -30,16 +31,14 @@ class Usage:
 
 
 def _run_once(words: list[str], limit: int) -> Usage:
-    def set_limits() -> None:
-        resource.setrlimit(resource.RLIMIT_CPU, (limit, limit + 1))
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-
     with tempfile.TemporaryFile("w+") as errors:
-        process = subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=errors, preexec_fn=set_limits)
+        process = subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=errors)
+        # Setting this in the child would take a fork, whose 2 ms would count as the program's.
+        resource.prlimit(process.pid, resource.RLIMIT_CPU, (limit, limit + 1))
         _, status, used = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
         seconds = used.ru_utime + used.ru_stime
-        stopped = process.returncode != 0 and seconds > 0.9 * limit
+        stopped = process.returncode == -signal.SIGXCPU or (process.returncode != 0 and seconds > 0.9 * limit)
         if process.returncode and not stopped:
             errors.seek(0)
             raise ToolError(f"{' '.join(words)} exited with {process.returncode}:\n{errors.read()}")
@@ -116,7 +115,7 @@ def time_scaling(bench: Bench, ops: int) -> None:
                 first = bench.time_ptoas(paths[0])
                 usages["ptoas"] = [first, bench.time_ptoas(paths[1]) if first.finished else first]
             for tool, (short, long) in usages.items():
-                seconds = [f"{run.seconds:.3f}" if run.finished else f"over {bench.limit}" for run in (short, long)]
+                seconds = [f"{run.seconds:.3f}" if run.finished else f"over {run.seconds:.0f}" for run in (short, long)]
                 rest = [f"{long.seconds / short.seconds:.1f}", f"{long.megabytes:,.0f}"] if long.finished else ["", ""]
                 rows.append([shape, tool, *seconds, *rest])
     print_table("Compiling long kernels:", header, rows, text_columns=2)
@@ -174,6 +173,7 @@ def main() -> None:
         parser.error("--ops and --limit must be positive")
     if missing := [path for path in arguments.kernels if not path.exists()]:
         parser.error(f"there is no {missing[0]}")
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     bench = Bench(arguments.limit, not arguments.no_ptoas and shutil.which("ptoas") is not None)
     chosen = [arguments.only] if arguments.only else ["kernels"] * bool(arguments.kernels) + parts
     try:

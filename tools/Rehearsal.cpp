@@ -82,6 +82,8 @@ LogicalResult sluice::rehearse(ModuleOp module, StringRef path) {
   std::optional<sim::Signature> signature = sim::getSignature(module);
   if (!signature)
     return success();
+  // Only a race between the cube and a vector core counts.
+  bool coresShareMemory = pto::getTarget(module).hasDirectPaths;
   for (const protocol::Inputs &sizes :
        protocol::Search(entry).listLaunches(std::clamp(opsInAllRuns / survey.ops, leastRuns, mostRuns))) {
     sim::Inputs inputs;
@@ -91,8 +93,12 @@ LogicalResult sluice::rehearse(ModuleOp module, StringRef path) {
         inputs.scalars[parameter.name] = size.value_or(1);
         arguments += " " + parameter.name + "=" + std::to_string(size.value_or(1));
       }
-    std::optional<sim::Simulation> simulation = sim::interpret(
-        module, {.blocks = static_cast<int>(sizes.blockCount), .computes = false, .maxSteps = stepsOfRun}, inputs);
+    std::optional<sim::Simulation> simulation = sim::interpret(module,
+                                                               {.blocks = static_cast<int>(sizes.blockCount),
+                                                                .computes = false,
+                                                                .checksLocalRaces = coresShareMemory,
+                                                                .maxSteps = stepsOfRun},
+                                                               inputs);
     if (!simulation)
       return success();
     std::vector<sim::Fault> faults = simulation->outcome.faults;

@@ -45,6 +45,8 @@ struct Launch {
   /// Whether each core does one op at a time, so that it needs no in-core sync and no FFTS base. This is the meaning
   /// of a kernel before lowering.
   bool sequential = false;
+  /// Whether races are looked for in the cores' own memories, beside GM. A sequential launch has none there.
+  bool checksLocalRaces = true;
   bool recordsSpans = false;
   /// For each core. A scalar op is a step, and a tile op is one for each of its cycles and a few more.
   int64_t maxSteps = defaultMaxSteps;

@@ -50,7 +50,8 @@ void Processor::reportRace(const Storage &storage, ByteRange bytes, const Access
 }
 
 void Processor::touch(Storage &storage, std::span<const ByteRange> ranges, Mode mode, const char *name) {
-  if (storage.isReadOnly || (machine.launch.sequential && storage.memory != Memory::Global))
+  if (storage.isReadOnly ||
+      ((machine.launch.sequential || !machine.launch.checksLocalRaces) && storage.memory != Memory::Global))
     return;
   if (!storage.cachedLines.empty())
     checkCachedLines(storage, ranges, mode);
