@@ -22,6 +22,7 @@
 !column  = !pto.tile_buf<vec, 64x1xf32, blayout=col_major>
 !row     = !pto.tile_buf<vec, 1x64xf32>
 
+!ones_vec   = !pto.tile_buf<vec, 64x16xf16>
 !ones_mat   = !pto.tile_buf<mat, 64x16xf16, blayout=col_major, slayout=row_major>
 !ones_right = !pto.tile_buf<right, 64x16xf16, valid=64x1, slayout=col_major>
 
@@ -32,6 +33,7 @@
 !gm_piece  = !pto.partition_tensor_view<128x32xf32>
 !gm_scores = !pto.partition_tensor_view<128x128xf32>
 
+objectfifo.create @ones vector -> cube depth 1 : !ones_vec -> !ones_mat
 objectfifo.create @scores cube -> vector depth 10 split rows : !gm_scores -> !gm_half
 objectfifo.create @probs vector -> cube depth 4 split rows : !half16 -> !gm_in
 objectfifo.create @partial cube -> vector depth 2 split rows : !acc -> !gm_half
@@ -138,10 +140,6 @@ func.func @wide_attention(%q: !pto.ptr<f16>, %k: !pto.ptr<f16>, %v: !pto.ptr<f16
     %q_mat = pto.alloc_tile : !mat
     %q_left = pto.alloc_tile : !q_left
     %ones = pto.alloc_tile : !ones_right
-    %ones_mat = pto.alloc_tile : !ones_mat
-    %one = arith.constant 1.0 : f16
-    pto.texpands ins(%one : f16) outs(%ones_mat : !ones_mat)
-    pto.textract ins(%ones_mat, %c0, %c0 : !ones_mat, index, index) outs(%ones : !ones_right)
     scf.for %q_tile = %block to %q_tiles step %blocks {
       %row = arith.muli %q_tile, %c128 : index
       %q_src = pto.partition_view %q_gm, offsets = [%row, %c0], sizes = [%c128, %c128] : !gm_f16 -> !gm_in
@@ -154,6 +152,13 @@ func.func @wide_attention(%q: !pto.ptr<f16>, %k: !pto.ptr<f16>, %v: !pto.ptr<f16
         %has_probs = arith.cmpi sge, %trip, %lag : index
         %tile = arith.subi %trip, %lag : index
         %phase = arith.remui %tile, %c4 : index
+        // Waiting for these any earlier would hold up the first scores.
+        %needs_ones = arith.cmpi eq, %trip, %lag : index
+        scf.if %needs_ones {
+          %ones_mat = objectfifo.acquire @ones (Consume, 1) : !ones_mat
+          pto.textract ins(%ones_mat, %c0, %c0 : !ones_mat, index, index) outs(%ones : !ones_right)
+          objectfifo.release @ones (Consume, 1)
+        }
         // A pipe's queue is short, so each load is issued half a trip before its use.
         %v_mat = pto.alloc_tile : !mat
         %p = pto.alloc_tile : !mat
@@ -209,6 +214,7 @@ func.func @wide_attention(%q: !pto.ptr<f16>, %k: !pto.ptr<f16>, %v: !pto.ptr<f16
 
   pto.section.vector {
     %zero = arith.constant 0.0 : f32
+    %one = arith.constant 1.0 : f16
     %lowest = arith.constant -1.0e30 : f32
     %scale = arith.constant 0.0883883476 : f32
     %core_i64 = pto.get_subblock_idx
@@ -224,6 +230,9 @@ func.func @wide_attention(%q: !pto.ptr<f16>, %k: !pto.ptr<f16>, %v: !pto.ptr<f16
     %sum_row = pto.treshape %sum : !column -> !row
     %rescale_row = pto.treshape %rescale : !column -> !row
     scf.for %q_tile = %block to %q_tiles step %blocks {
+      %ones = objectfifo.acquire @ones (Produce, 1) : !ones_vec
+      pto.texpands ins(%one : f16) outs(%ones : !ones_vec)
+      objectfifo.release @ones (Produce, 1)
       pto.texpands ins(%lowest : f32) outs(%max_row : !row)
       pto.texpands ins(%zero : f32) outs(%sum_row : !row)
       pto.texpands ins(%zero : f32) outs(%result : !half)

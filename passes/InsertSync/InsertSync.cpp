@@ -69,8 +69,11 @@ public:
     solveWithin(scope, all);
     for (auto &child : scope.children)
       std::ranges::transform(scope.leastIds, child->leastIds, scope.leastIds.begin(), std::plus());
-    for (const Stream &stream : scope.streams)
-      scope.leastIds[stream.pair] += std::max(std::ranges::max(stream.edges, {}, &Edge::distance).distance, 1);
+    // Merged events still let each copy of a tile have its id. Buffers that the author alternates look like any others.
+    for (const Stream &stream : scope.streams) {
+      int copies = std::ranges::max(stream.edges, {}, &Edge::distance).distance;
+      scope.leastIds[stream.pair] += copies > 1 ? copies : std::min(stream.width, 3);
+    }
   }
 
   /// Solves again those that do not fit in `available`.
@@ -122,7 +125,7 @@ private:
       quotas.push_back(child->allIds);
     for (int pair = 0; pair < numPairs; ++pair)
       for (int excess = scope.nestedIds[pair] - share[pair]; excess > 0; --excess) {
-        auto getLeast = [&](size_t index) { return mayClose ? std::max(scope.children[index]->leastIds[pair], 3) : 1; };
+        auto getLeast = [&](size_t index) { return mayClose ? scope.children[index]->leastIds[pair] : 1; };
         size_t richest = std::ranges::max(std::views::iota(size_t{0}, quotas.size()), {}, [&](size_t index) {
           int quota = quotas[index][pair];
           return std::tuple(quota > getLeast(index), quota - scope.children[index]->leastIds[pair], quota);
