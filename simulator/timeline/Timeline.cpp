@@ -55,19 +55,27 @@ void addChanges(const Passages &passages, int64_t change, std::map<int64_t, int6
 }
 
 /// An object enters with its ready signal. It leaves with the first free signal after the consumer's wait for it, or
-/// with that wait if the compiler has dropped the signal.
+/// with the first load after that wait if the compiler has dropped the signal.
 std::vector<Timeline::Occupancy> findOccupancy(const Simulation &simulation, int64_t end) {
   struct Ends {
     Passages sent, left;
     std::array<size_t, coresPerBlock> freed{};
   };
   std::map<std::pair<int, StringRef>, Ends> fifos;
+  // By block and core: the objects that it has waited for since its last load.
+  std::map<std::pair<int, int>, std::vector<std::pair<Ends *, size_t>>> unread;
   for (const Span &span : simulation.outcome.spans) {
     const Site &site = simulation.sites[span.where.site];
+    int core = span.core.index();
+    if (span.kind == Span::Kind::Work && span.pipe == Pipe::MTE2)
+      for (auto [ends, object] : std::exchange(unread[{span.core.block, core}], {}))
+        if (object >= ends->freed[core])
+          ends->left[core][object] = span.end;
     if (site.signal.empty() || span.kind == Span::Kind::Work)
       continue;
     Ends &ends = fifos[{span.core.block, site.fifo}];
-    int core = span.core.index();
+    if (site.signal == "ready" && span.kind != Span::Kind::Set)
+      unread[{span.core.block, core}].emplace_back(&ends, ends.left[core].size());
     if (site.signal == "ready")
       (span.kind == Span::Kind::Set ? ends.sent : ends.left)[core].push_back(span.end);
     else if (span.kind == Span::Kind::Set)

@@ -23,6 +23,16 @@ EXTREMES = {
     "rmsnorm_projection": ["m=1500 n=300", "m=1500 n=0"],
     "rope": ["tokens=500 heads=0"],
 }
+# These have no redundant sync but the barriers at exit.
+TIGHT = [
+    "attention",
+    "matmul_bias_relu",
+    "matmul_bias_gelu",
+    "matmul_w8a8",
+    "rmsnorm_projection",
+    "row_softmax",
+    "rope",
+]
 
 
 def list_launches(name, example, folder):
@@ -43,4 +53,6 @@ for name, example in EXAMPLES.items():
     with tempfile.TemporaryDirectory() as folder:
         tally, spared = mutate.main(example.path, *list_launches(name, example, Path(folder)))
     assert tally["race"] > tally["redundant"], tally
+    if name in TIGHT:
+        assert tally["redundant"] == sum(piece.endswith("at exit") for piece in spared), spared
     assert not any(piece.startswith("signal ready") for piece in spared), spared

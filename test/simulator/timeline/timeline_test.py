@@ -1,4 +1,4 @@
-# RUN: python %s %examples/matmul_bias_relu.mlir
+# RUN: python %s %examples/attention.mlir %examples/matmul_bias_relu.mlir
 """--trace and --timeline, held against the report of the same run."""
 
 import json
@@ -12,6 +12,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 MATMUL = Path(sys.argv.pop()).read_text()
+ATTENTION = Path(sys.argv.pop()).read_text()
 LONG = """func.func @long(%n: index) {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
@@ -74,6 +75,12 @@ class Timeline(unittest.TestCase):
         self.assertEqual((counts[0], min(counts), counts[-1]), (0, 0, 0))
         self.assertLessEqual(max(counts), 2)
         self.assertEqual(sum(max(after - before, 0) for before, after in pairwise(counts)), 2 * 3)
+
+    def test_without_a_free_signal_an_object_stays_until_it_is_loaded(self):
+        run = Run(ATTENTION, "q_len=128", "kv_len=128")
+        load = run.lanes["block 0 vector 0 MTE2"][0]
+        last = [event for event in run.events if event["ph"] == "C" and event["name"] == "@scores"][-1]
+        self.assertEqual((load["name"], last["ts"]), ("tload", load["ts"] + load["dur"]))
 
     def test_picture_agrees_with_the_report(self):
         for run in [Run(MATMUL, "m=128", "n=256", "k=128"), Run(LONG, "n=5000")]:
