@@ -105,6 +105,9 @@ void narrowFloats(ElementType type, const float *from, void *to, size_t count) {
 }
 
 void multiplyAdd(const float *a, const float *b, float *c, size_t m, size_t n, size_t k) {
+  // The factors of an empty product are null.
+  if (k == 0)
+    return;
   size_t col = multiplyStrips<2>(floats, 0, a, b, c, m, n, k);
   col = multiplyStrips<1>(floats, col, a, b, c, m, n, k);
   multiplyStrips<1>(hn::CappedTag<float, 1>(), col, a, b, c, m, n, k);
