@@ -166,6 +166,20 @@ SmallVector<Touch, 4> sluice::getTouches(Operation *op) {
   });
 }
 
+DenseSet<Value> sluice::findWrittenTensors(Operation *root) {
+  Bounds bounds;
+  DenseSet<Value> written;
+  root->walk([&](MemoryEffectOpInterface op) {
+    SmallVector<MemoryEffects::EffectInstance> effects;
+    op.getEffects(effects);
+    for (const auto &effect : effects)
+      if (isa<MemoryEffects::Write>(effect.getEffect()) && effect.getValue())
+        for (const Origin &origin : findOrigins(effect.getValue(), bounds))
+          written.insert(origin.root);
+  });
+  return written;
+}
+
 Operation *sluice::getEnclosingLoop(Operation *op) {
   do
     op = op->getParentOp();

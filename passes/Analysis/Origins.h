@@ -39,6 +39,9 @@ llvm::SmallVector<Touch, 4> getTouches(mlir::Operation *op);
 /// The pipe on which an op that has touches works.
 Pipe getTouchingPipe(mlir::Operation *op);
 
+/// The origins of all that the ops under `root` write.
+llvm::DenseSet<mlir::Value> findWrittenTensors(mlir::Operation *root);
+
 inline bool isLoad(mlir::Operation *op) {
   auto tileOp = llvm::dyn_cast<pto::TileOp>(op);
   return tileOp && tileOp.getFamily() == pto::Family::Load;

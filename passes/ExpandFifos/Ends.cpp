@@ -298,11 +298,22 @@ private:
                       limit, [](Operation *, Value, Extents) {});
     if (port == Port::Produce)
       return limit;
-    return receive(builder, op, position, [&](Value tile) {
-      return withView(
-          builder, *analyses.supplies.of(op), nextNumber(builder, 1), limit,
-          [&](Operation *, Value view, Extents size) { copyIn(builder, view, getStart(builder), tile, size); });
-    });
+    const Supply &supply = *analyses.supplies.of(op);
+    auto load = [&](function_ref<Value()> getNumber) {
+      return receive(builder, op, position, [&](Value tile) {
+        return withView(builder, supply, getNumber(), limit, [&](Operation *, Value view, Extents size) {
+          copyIn(builder, view, getStart(builder), tile, size);
+        });
+      });
+    };
+    if (!analyses.readAhead.contains(fifo) || supply.size() > 1)
+      return load([&] { return nextNumber(builder, 1); });
+    Value number = nextNumber(builder, 1), next = builder.add(number, 1);
+    builder.when(builder.compare(CmpIPredicate::eq, number, builder.constant(0)),
+                 [&] { load([&] { return number; }); });
+    builder.when(builder.compare(CmpIPredicate::slt, next, GmEnd(supply.front()).getCount()),
+                 [&] { load([&] { return next; }); });
+    return withView(builder, supply, number, limit, [](Operation *, Value, Extents) {});
   }
 
   void end(CopyBuilder &builder, ReleaseOp op, Extents extents) override {
@@ -426,6 +437,8 @@ LogicalResult expandGmEnd(CreateOp fifo, std::array<Accesses, 2> byPort, Analyse
   if (failed(rewriter.check()))
     return failure();
   becomeRing(fifo, port);
+  if (analyses.readAhead.contains(fifo) && !fifo.getDepth())
+    fifo.setDepth(2);
   rewriter.restartAtEachSupply();
   rewriter.rewrite(fifo);
   rewriter.eraseSupplies();

@@ -60,8 +60,8 @@ struct ExpandFifos : sluice::impl::ExpandFifosBase<ExpandFifos> {
     if (failed(supplies.find(module)))
       return failure();
     for (CreateOp fifo : fifos)
-      if (failed(
-              expandEnds(fifo, byTarget.lookup(fifo.getSymName()), accesses.of(fifo), {symbols, heldCounts, supplies})))
+      if (failed(expandEnds(fifo, byTarget.lookup(fifo.getSymName()), accesses.of(fifo),
+                            {symbols, heldCounts, supplies, readAhead})))
         return failure();
     return success();
   }
@@ -70,6 +70,7 @@ struct ExpandFifos : sluice::impl::ExpandFifosBase<ExpandFifos> {
     SymbolTable symbols(module);
     if (failed(checkSharedObjects(module, symbols)))
       return failure();
+    readAhead = chooseReadAhead(module, symbols);
     DenseMap<StringRef, LinkOp> byTarget;
     DenseSet<StringRef> sources;
     for (LinkOp link : module.getOps<LinkOp>()) {
@@ -108,6 +109,8 @@ struct ExpandFifos : sluice::impl::ExpandFifosBase<ExpandFifos> {
     if (failed(run(module, entry)))
       signalPassFailure();
   }
+
+  DenseSet<Operation *> readAhead;
 };
 
 } // namespace

@@ -12,10 +12,14 @@ namespace sluice::expand {
 /// Makes a consumer that sees each object `repeats` times hold it once, until its last copy is released.
 void expandRepeats(objectfifo::CreateOp fifo, Accesses accesses, int repeats);
 
+/// The FIFOs from GM whose objects a link cuts into so many pieces that each is best loaded one object early.
+llvm::DenseSet<mlir::Operation *> chooseReadAhead(mlir::ModuleOp module, mlir::SymbolTable &symbols);
+
 struct Analyses {
   mlir::SymbolTable &symbols;
   const HeldCounts &heldCounts;
   Supplies &supplies;
+  const llvm::DenseSet<mlir::Operation *> &readAhead;
 };
 
 /// Writes out the copies at both ends of `fifo`, if they need any that is not plain. `link` feeds it, or is null.

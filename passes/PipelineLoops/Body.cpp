@@ -10,20 +10,6 @@ using namespace sluice;
 using namespace sluice::objectfifo;
 using namespace sluice::pipelining;
 
-DenseSet<Value> pipelining::findWrittenTensors(Operation *entry) {
-  Bounds bounds;
-  DenseSet<Value> written;
-  entry->walk([&](MemoryEffectOpInterface op) {
-    SmallVector<MemoryEffects::EffectInstance> effects;
-    op.getEffects(effects);
-    for (const auto &effect : effects)
-      if (isa<MemoryEffects::Write>(effect.getEffect()) && effect.getValue())
-        for (const Origin &origin : findOrigins(effect.getValue(), bounds))
-          written.insert(origin.root);
-  });
-  return written;
-}
-
 void pipelining::forEachInput(Operation *op, function_ref<void(Value)> visit) {
   llvm::for_each(op->getOperands(), visit);
   visitUsedValuesDefinedAbove(op->getRegions(), [&](OpOperand *operand) { visit(operand->get()); });

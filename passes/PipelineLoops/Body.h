@@ -62,9 +62,6 @@ struct Body {
   llvm::MapVector<objectfifo::PoolOp, Channel> channels;
 };
 
-/// The origins of all that `entry` writes.
-llvm::DenseSet<mlir::Value> findWrittenTensors(mlir::Operation *entry);
-
 /// Calls `visit` for each value that `op`, or anything inside it, takes from outside.
 void forEachInput(mlir::Operation *op, llvm::function_ref<void(mlir::Value)> visit);
 

@@ -2,6 +2,7 @@
 #include "passes/Analysis/FlagPlan.h"
 #include "passes/Analysis/Load.h"
 #include "passes/Analysis/MemoryPlan.h"
+#include "passes/Analysis/Origins.h"
 #include "passes/PipelineLoops/Pairing.h"
 #include "passes/PipelineLoops/Pass.h"
 #include "passes/PipelineLoops/Prefetch.h"

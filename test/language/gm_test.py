@@ -215,6 +215,29 @@ def test_links_in_a_chain():
     assert_array_equal(out, np.pad(2 * x[:19, :21], ((0, 13), (0, 11)), constant_values=np.nan))
 
 
+def test_an_object_of_many_pieces_is_loaded_early():
+    """But not from a tensor that the kernel writes: here each strip of `out` may be a copy of the one before."""
+    for source, count, loads in [("x", 0, 3), ("x", 1, 3), ("x", 3, 3), ("out", 3, 2)]:
+        fifos = [
+            f"@strips gm -> cube : {d.tile('mat', '16x128')}",
+            f"@pieces cube -> cube : {d.LEFT}",
+            f"@out cube -> gm : {d.ACC}",
+            "link @strips -> @pieces",
+        ]
+        ends = d.fill("strips", "n", source, "o * 16", 0, 16, 128)
+        ends += d.drain("out", "n * 8", "out", "o // 8 * 16 + 16", "o % 8 * 16", 16, 16)
+        product = d.op("tmatmul", "c", d.ACC, ("a", d.LEFT), ("identity", d.RIGHT))
+        trip = d.take("pieces", "a", d.LEFT) + d.make("out", "c", d.ACC) + product + d.free("pieces") + d.send("out")
+        arguments = {"x": d.numbers(64, 128), "eye": d.EYE, "out": d.numbers(64, 128, seed=1), "n": count}
+        body = ends + d.cube(d.LOAD_EYE, d.loop("n * 8", trip))
+        expected = arguments["out"].copy()
+        expected[16 : 16 + 16 * count] = (
+            arguments["x"][: 16 * count] if source == "x" else np.tile(expected[:16], (3, 1))
+        )
+        assert_array_equal(run(fifos, arguments, body), expected)
+        assert harness.compile_kernel(d.kernel(fifos, arguments, body)).passes().stdout.count("TLOAD(") == loads
+
+
 def test_a_copy_needs_no_code():
     x = d.numbers(30, 32)
     for split, large, height in [("", "8x16", 8), ("", "8x32", 8), ("split rows", "8x32", 16)]:
