@@ -20,8 +20,8 @@ func.func @kernel(%x: !pto.ptr<f32>, %n: index) attributes {pto.entry} {
       %brief = pto.alloc_tile : !tile
       %long = pto.alloc_tile : !tile
       %own = pto.alloc_tile : !tile
-      pto.tload ins(%window : !window) outs(%brief : !tile)
       pto.tload ins(%window : !window) outs(%long : !tile)
+      pto.tload ins(%window : !window) outs(%brief : !tile)
       pto.tadd ins(%brief, %long : !tile, !tile) outs(%own : !tile)
       pto.texp ins(%own : !tile) outs(%own : !tile)
       pto.tmul ins(%own, %long : !tile, !tile) outs(%own : !tile)
