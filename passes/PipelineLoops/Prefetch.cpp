@@ -108,6 +108,10 @@ private:
       for (auto [first, second] : body->order)
         if (body->steps[second].stage < body->steps[first].stage)
           changed = body->steps[second].stage = 1;
+    // A load that stays would queue behind those of the next trip, and so would all that waits for it.
+    for (const Step &step : body->steps)
+      if (step.stage && step.op->walk([](Operation *op) { return WalkResult(failure(isLoad(op))); }).wasInterrupted())
+        return std::nullopt;
     bool loadsEarly = llvm::any_of(llvm::make_second_range(body->tiles),
                                    [&](const Tile &tile) { return tile.local && getLagSpan(*body, tile, 2); });
     return loadsEarly ? std::move(body) : std::nullopt;

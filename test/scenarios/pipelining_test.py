@@ -101,14 +101,15 @@ def test_many_objects_for_each_reply():
     """The vector cores feed the steps of a sum, as in a GEMM that dequantises, and finish its result."""
     for trips, depth in (("n", ""), ("n", "depth 2"), (20, "")):
         start = [alloc("x_mat", type="mat"), load("x_mat", "i", type="mat"), square("t", "x_mat")]
-        steps = loop("j", trips, take("back", "r", _accumulate_squares("r"), type="mat"))
-        feed = loop("j", trips, send("back", "r", load("r", "i + j", type="half"), type="half"))
+        # With a single inner loop, that would be the one to be pipelined.
+        steps = [loop(j, trips, take("back", "r", _accumulate_squares("r"), type="mat")) for j in "jk"]
+        feed = [loop(j, trips, send("back", "r", load("r", f"i + {j}", type="half"), type="half")) for j in "jk"]
         cube = loop("i", 6, send("second", "t", start, steps, type="acc"))
         vector = loop("i", 6, feed, take("second", "t", store("t", "i", type="half"), type="half"))
         kernel = Kernel(section("cube", cube), section("vector", vector), fifos=_fifos(depth)[1:])
         assert "pipelined with a lag of 1 " in _remarks(kernel)
         for n in (0, 1, 20) if trips == "n" else (20,):
-            kernel.compute([SQUARES[i] + SQUARES[i : i + n].sum(axis=0) for i in range(6)], n)
+            kernel.compute([SQUARES[i] + 2 * SQUARES[i : i + n].sum(axis=0) for i in range(6)], n)
 
 
 def test_many_replies_for_each_object():

@@ -29,7 +29,10 @@ def _start(tile):
 def _rows(trips, attribute=""):
     """Each of three rows adds up `trips` tiles, and goes through the vector cores."""
     inner = [loop("i", trips, _trip("r * 5 + i"))[:-1], "}" + attribute]
-    cube = loop("r", 3, send("f", "sum", _start("r + 40"), inner, type="acc"))
+    return _with_vector_cores(loop("r", 3, send("f", "sum", _start("r + 40"), inner, type="acc")))
+
+
+def _with_vector_cores(cube):
     vector = loop("r", 3, take("f", "half", store("half", "r", "half"), type="half"))
     fifo = "@f cube -> vector split rows : !acc -> !half"
     return Kernel(section("cube", cube), section("vector", vector), fifos=[fifo])
@@ -41,6 +44,17 @@ def test_runs_of_any_length():
         for n in (0, 1, 4):
             ends = [r * 5 + eval(trips, {"n": n, "r": r}) for r in range(3)]
             _rows(trips).compute([SQUARES[r + 40] + 8 * SQUARES[r * 5 : ends[r]].sum(axis=0) for r in range(3)], n)
+
+
+def test_loads_run_ahead_from_one_run_into_the_next():
+    """That takes an outer loop with no load of its own."""
+    for trips in ("n", "n * r", "n * (2 - r)"):
+        row = send("f", "sum", square("sum", "first"), loop("i", trips, _trip("r * 5 + i")), type="acc")
+        kernel = _with_vector_cores([alloc("first", type="mat"), load("first", 40, "mat"), loop("r", 3, row)])
+        assert "%r_lag1" in kernel.lower()
+        for n in (0, 1, 4):
+            ends = [r * 5 + eval(trips, {"n": n, "r": r}) for r in range(3)]
+            kernel.compute([SQUARES[40] + 8 * SQUARES[r * 5 : ends[r]].sum(axis=0) for r in range(3)], n)
 
 
 def test_a_load_of_what_the_trip_before_stored_stays():
