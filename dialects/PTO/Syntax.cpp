@@ -189,6 +189,9 @@ ParseResult parseOtherOp(OpAsmParser &parser, OperationState &state) {
   InFlightDiagnostic error = parser.emitError(parser.getNameLoc(), "is not supported");
   if (name.starts_with("comm."))
     return error << ": Sluice compiles kernels for one device";
+  if (name == "initialize_l2l_pipe")
+    return error << ": on A5 pto-isa's TPipe can overwrite unread slots at every depth; use a FIFO with transport = "
+                 << "\"direct\"";
   for (RegisteredOperationName known : parser.getContext()->getRegisteredOperationsByDialect("pto"))
     if (name.size() > 4 && known.stripDialect().edit_distance(name, true, 1) <= 1)
       return error << "; the nearest op is " << known;

@@ -60,6 +60,7 @@ CASES = [
     ('pto.set_flag["PIPE_Q", "PIPE_V", "EVENT_ID0"]', 'no pipe called "PIPE_Q"'),
     ("pto.trowsun ins(%tile : !tile) outs(%column : !column)", "the nearest op is pto.trowsum"),
     ("pto.comm.twait(%view, %n : !view, i32)", "'pto.comm.twait' is not supported"),
+    ("pto.initialize_l2l_pipe {dir_mask = 1}(%n : i32) -> !pto.pipe", "can overwrite unread slots"),
 ]
 
 
