@@ -6,8 +6,6 @@ dependencies:
   - bazel=7.7.1
   - clangxx=21.1.8
   - compiler-rt=21.1.8
-  - eigen=5.0.1
-  - gtest=1.18.0
   - libhwy=1.4.0
   - lit=22.1.1
   - lld=21.1.8
