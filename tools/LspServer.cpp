@@ -3,6 +3,7 @@
 // MLIR's server drops the author's names, runs no pass, and has no hook for either. So it runs between two threads
 // that relay its messages: one notes the text of each file, and the other replaces what is published about that text.
 
+#include "dialects/Source/Parsing.h"
 #include "dialects/Source/Source.h"
 #include "tools/Editor.h"
 #include "tools/Tool.h"
@@ -33,19 +34,32 @@ std::optional<Params> match(const json::Object &message, StringRef method) {
 /// The JSON of a location only borrows the text of its URI.
 json::Value ownCopy(const json::Value &value) { return cantFail(json::parse(llvm::formatv("{0}", value).str())); }
 
+/// MLIR's server has no guard of its own, so it gets an empty file in place of one that would crash it.
+bool wouldCrashParser(StringRef text) {
+  llvm::SourceMgr sources;
+  sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBufferCopy(text), {});
+  MLIRContext context(MLIRContext::Threading::DISABLED);
+  ScopedDiagnosticHandler silence(&context, [](Diagnostic &) {});
+  return failed(checkNesting(sources, &context));
+}
+
 class Documents {
 public:
-  void noteRequest(const json::Object &message) {
+  void noteRequest(json::Object &message) {
     std::lock_guard lock(mutex);
     if (auto opened = match<lsp::DidOpenTextDocumentParams>(message, "textDocument/didOpen")) {
       const lsp::TextDocumentItem &file = opened->textDocument;
       unpublished.push_back({file.uri, file.version, texts[file.uri.file()] = file.text});
+      if (wouldCrashParser(file.text))
+        (*message.getObject("params")->getObject("textDocument"))["text"] = "";
     } else if (auto changed = match<lsp::DidChangeTextDocumentParams>(message, "textDocument/didChange")) {
       const lsp::VersionedTextDocumentIdentifier &file = changed->textDocument;
       auto text = texts.find(file.uri.file());
       if (text != texts.end() &&
           succeeded(lsp::TextDocumentContentChangeEvent::applyTo(changed->contentChanges, text->second)))
         unpublished.push_back({file.uri, file.version, text->second});
+      if (text != texts.end() && wouldCrashParser(text->second))
+        (*message.getObject("params"))["contentChanges"] = json::Array{json::Object{{"text", ""}}};
     } else if (auto closed = match<lsp::DidCloseTextDocumentParams>(message, "textDocument/didClose")) {
       texts.erase(closed->textDocument.uri.file());
     }

@@ -24,7 +24,7 @@ Location locate(llvm::SourceMgr &sources, MLIRContext *context, SMLoc position) 
                              column);
 }
 
-/// Refuses text that would exhaust the parser's stack or memory. An alias counts as what it stands for.
+/// An alias counts as what it stands for.
 class NestingCheck {
 public:
   NestingCheck(llvm::SourceMgr &sources, MLIRContext *context, StringRef text)
@@ -38,6 +38,8 @@ public:
       } else if (letter == '"') {
         while (++at < text.size() && text[at] != '"' && text[at] != '\n')
           at += text[at] == '\\';
+      } else if (letter == '<' && isAfterAffineKeyword()) {
+        return error() << "no op of a kernel takes an affine map or set";
       } else if (letter == '{' || letter == '(' || letter == '[' || letter == '<') {
         if (failed(reach(++depth)))
           return failure();
@@ -61,6 +63,12 @@ private:
   };
 
   InFlightDiagnostic error() { return emitError(locate(sources, context, SMLoc::getFromPointer(text.data() + at))); }
+
+  /// The parser recurses once for each of their terms, with no bracket to count.
+  bool isAfterAffineKeyword() const {
+    StringRef before = text.take_front(at).rtrim();
+    return before.ends_with("affine_map") || before.ends_with("affine_set");
+  }
 
   LogicalResult reach(int level) {
     if (defined)
@@ -113,12 +121,16 @@ bool crashesReader(const llvm::MemoryBuffer &buffer, const ParserConfig &config)
 
 } // namespace
 
+LogicalResult sluice::checkNesting(llvm::SourceMgr &sources, MLIRContext *context) {
+  return NestingCheck(sources, context, sources.getMemoryBuffer(sources.getMainFileID())->getBuffer()).run();
+}
+
 LogicalResult sluice::parseUnverified(llvm::SourceMgr &sources, MLIRContext *context, Block &block,
                                       AsmParserState &state) {
   const llvm::MemoryBuffer &buffer = *sources.getMemoryBuffer(sources.getMainFileID());
   ParserConfig config(context, /*verifyAfterParse=*/false);
   if (!isBytecode(buffer))
-    return failure(failed(NestingCheck(sources, context, buffer.getBuffer()).run()) ||
+    return failure(failed(checkNesting(sources, context)) ||
                    failed(parseAsmSourceFile(sources, &block, config, &state)));
   if (crashesReader(buffer, config) || failed(readBytecodeFile(buffer, &block, config)))
     return emitError(FileLineColLoc::get(context, buffer.getBufferIdentifier(), 0, 0), "the bytecode is damaged");

@@ -8,6 +8,9 @@
 
 namespace sluice {
 
+/// Fails, with an error, if the text in the main buffer of `sources` would exhaust the parser's stack or memory.
+mlir::LogicalResult checkNesting(llvm::SourceMgr &sources, mlir::MLIRContext *context);
+
 /// Reads the main buffer of `sources` into `block`. Only text fills `state`.
 mlir::LogicalResult parseUnverified(llvm::SourceMgr &sources, mlir::MLIRContext *context, mlir::Block &block,
                                     mlir::AsmParserState &state);

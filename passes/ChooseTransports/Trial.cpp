@@ -9,6 +9,7 @@
 #include "passes/LowerAccesses/Pass.h"
 #include "passes/PipelineLoops/Pass.h"
 
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Pass/PassManager.h"
 
 using namespace mlir;

@@ -250,6 +250,9 @@ void arrangeMatmul(Plan &plan) {
   checkPacking(plan, a, a.validRows, a.validCols);
   checkPacking(plan, b, b.validRows, b.validCols);
   checkPacking(plan, dst, plan.rows, plan.cols);
+  if (plan.rows == 0 || plan.cols == 0 || a.validCols == 0)
+    plan.problem = text("multiplies ", plan.rows, "x", a.validCols, " by ", a.validCols, "x", plan.cols,
+                        ", but pto-isa needs extents of at least 1; put it under an scf.if");
   if (left == 1 && (plan.tile(0).storage != dst.storage || firstAddress(plan.tile(0)) != firstAddress(dst)))
     plan.problem = text("adds to ", dst.name, " in place, so it cannot start from ", plan.tile(0).name);
 }

@@ -72,6 +72,13 @@ class Editor(unittest.TestCase):
         for length in range(0, len(KERNEL) - 2, 23):
             self.assertTrue(errors(session(KERNEL[:length])[0]))
 
+    def test_nesting_past_the_limit(self):
+        deep = "#deep = " + "[" * 200000
+        change = {"textDocument": DOCUMENT | {"version": 2}, "contentChanges": [{"text": "\n" + deep}]}
+        for line, message in enumerate(session(deep, {"method": "textDocument/didChange", "params": change})):
+            self.assertEqual(errors(message), [(line, "brackets are nested more than 200 deep")])
+        self.assertEqual(line, 1)
+
     def test_closing_clears_the_messages(self):
         _, after = session(UNHELD_RELEASE, {"method": "textDocument/didClose", "params": {"textDocument": DOCUMENT}})
         self.assertEqual(errors(after), [])

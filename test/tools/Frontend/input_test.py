@@ -120,6 +120,9 @@ class Refusals(Case):
         self.assertRefused(self.compile(nest(100000)), "kernel.mlir:201:11: error: brackets are nested more than 200")
         self.assertRefused(self.compile("// comment\r" + nest(100000).replace("\n", "\r")), "nested more than 200")
 
+    def test_affine_maps(self):
+        self.assertRefused(self.compile(f"#map = affine_map <(i) -> ({'-' * 100000}i)>"), "1:19: error: no op of a")
+
     def test_aliases(self):
         def chain(length, width):
             aliases = "".join(f"!t{i + 1} = tuple<{', '.join([f'!t{i}'] * width)}>\n" for i in range(length))
