@@ -12,7 +12,7 @@ from pathlib import Path
 from common import pipe
 
 # The passes that only make a kernel faster. The baseline has the work of all the others.
-OPTIMIZATIONS = ("split-tiles", "pipeline-loops", "choose-depths")
+OPTIMIZATIONS = ("split-tiles", "pipeline-loops", "unroll-short-loops", "choose-depths")
 SYNC = "insert-sync"
 
 
