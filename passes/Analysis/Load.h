@@ -10,6 +10,9 @@ namespace sluice {
 /// No figure is published for a signal's way between cores, so choices leave room for a slow one.
 inline constexpr double assumedSignalCycles = 1000;
 
+/// A matmul comes with a wait and a set, which also take places in its pipe's queue.
+inline constexpr int queueEntriesPerMatmul = 3;
+
 /// The modelled cycles of one run of `op`.
 double estimateCycles(pto::TileOp op);
 

@@ -1,6 +1,7 @@
 // Which fills load each object while the one before it is still in use.
 
 #include "dialects/PTO/Kernel.h"
+#include "passes/Analysis/Load.h"
 #include "passes/Analysis/Origins.h"
 #include "passes/ExpandFifos/Expansions.h"
 
@@ -23,8 +24,8 @@ static bool hasRoomInL1(ModuleOp module) {
 }
 
 llvm::DenseSet<Operation *> expand::chooseReadAhead(ModuleOp module, SymbolTable &symbols) {
-  // Each piece is a matmul, with a wait and a set. More than its queue holds stop the core before the next load.
-  int64_t mostPieces = pto::getTarget(module).queueDepth(Core::Cube, Pipe::M) / 3;
+  // Each piece is a matmul. More than its queue holds stop the core before the next load.
+  int64_t mostPieces = pto::getTarget(module).queueDepth(Core::Cube, Pipe::M) / queueEntriesPerMatmul;
   DenseSet<Operation *> chosen;
   for (LinkOp link : module.getOps<LinkOp>()) {
     auto source = symbols.lookup<CreateOp>(link.getSource()), target = symbols.lookup<CreateOp>(link.getTarget());

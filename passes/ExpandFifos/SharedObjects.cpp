@@ -70,7 +70,7 @@ LogicalResult expand::checkSharedObjects(ModuleOp module, SymbolTable &symbols) 
       return error() << "can only store to a view of @" << name << " that it gets straight from the acquire, since "
                      << "only vector core 0 fills it; 'split rows' gives each core a part";
     auto view = dyn_cast<pto::PartitionViewType>(use.touch.value.getType());
-    if (view && use.op.getFamily() == pto::Family::Load &&
+    if (view && isLoad(use.op) &&
         failed(pto::verifyLoad(error, view, pto::Layout::ND, cast<pto::TileType>(use.op.getDst().getType()))))
       return failure();
     if (view && use.op.getFamily() == pto::Family::Store && use.op.getInputs().size() == 1 &&

@@ -53,8 +53,9 @@ bool isUnbounded(const Plan &plan, PoolOp pool) {
 /// Whether two stages of the same trip pass the objects as the source does, so that any depth that is enough there will
 /// do. They might not if the receiver first had objects of its own to send.
 bool streams(const Plan &plan, PoolOp pool) {
-  const Body &sender = plan.bodies[!plan.bodies[0].channels.lookup(pool).sends];
-  const Body &receiver = plan.bodies[&sender == plan.bodies.data()];
+  const auto &[cube, vector] = plan.bodies;
+  bool cubeSends = cube.channels.lookup(pool).sends;
+  const Body &sender = cubeSends ? cube : vector, &receiver = cubeSends ? vector : cube;
   int stage = sender.steps[sender.channels.lookup(pool).step].stage;
   return !getGap(plan, pool) && llvm::none_of(llvm::make_second_range(receiver.channels), [&](const auto &channel) {
     return channel.sends && receiver.steps[channel.step].stage == stage;

@@ -23,8 +23,8 @@ std::optional<Pipe> findCrowdedPipe(scf::ForOp loop, Core core, const Target &ta
     double runs = estimateRuns(op, loop, /*unknownTrips=*/1), work = runs * estimateCycles(op);
     auto pipe = static_cast<int>(op.getPipe());
     cycles[pipe] += work;
-    // A matmul comes with a wait and a set, and most other ops with one of those or a barrier.
-    entries[pipe] += runs * (op.getPipe() == Pipe::M ? 3 : 2);
+    // Most other ops come with one wait, set or barrier.
+    entries[pipe] += runs * (op.getPipe() == Pipe::M ? queueEntriesPerMatmul : 2);
     if (isLoad(op) && getEnclosingLoop(op) == loop)
       loading += work;
   });
