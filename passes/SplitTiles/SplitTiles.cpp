@@ -1,5 +1,6 @@
 #include "dialects/PTO/Kernel.h"
 #include "passes/Analysis/Origins.h"
+#include "passes/SplitTiles/Coverage.h"
 #include "passes/SplitTiles/Pass.h"
 #include "passes/Utils/Simplify.h"
 
@@ -31,44 +32,11 @@ struct Use {
   Operation *op;
   SmallVector<OpOperand *, 2> operands;
   Effect effect;
+  /// It also `writes` a scratch tile.
+  bool isOutput = false;
   bool writes = false;
 };
 using Uses = ArrayRef<Use>;
-
-/// Whether `op` computes every valid element of its destination. Where that region is set at run time, the inputs are
-/// taken to match it, as pto-isa demands.
-bool fillsDestination(pto::TileOp op) {
-  auto dst = cast<pto::TileType>(op.getDst().getType());
-  auto covers = [](int64_t source, int64_t valid) { return ShapedType::isDynamic(valid) || source >= valid; };
-  auto tile = [&](int index) { return cast<pto::TileType>(op.getInputs()[index].getType()); };
-  switch (op.getFamily()) {
-  case pto::Family::Load: {
-    auto view = cast<pto::PartitionViewType>(op.getInputs()[0].getType());
-    return covers(view.getRows(), dst.getValidRows()) && covers(view.getCols(), dst.getValidCols());
-  }
-  case pto::Family::Move:
-    return covers(tile(0).getValidRows(), dst.getValidRows()) && covers(tile(0).getValidCols(), dst.getValidCols());
-  case pto::Family::Matmul: {
-    int left = tile(0).getMemory() == Memory::Acc;
-    return covers(tile(left).getValidRows(), dst.getValidRows()) &&
-           covers(tile(left + 1).getValidCols(), dst.getValidCols());
-  }
-  case pto::Family::RowReduce:
-    return covers(tile(0).getValidRows(), dst.getValidRows());
-  case pto::Family::ColReduce:
-    return covers(1, dst.getValidRows()) && covers(tile(0).getValidCols(), dst.getValidCols());
-  case pto::Family::Insert:
-  case pto::Family::SetElement:
-  case pto::Family::Compare:
-    return false;
-  case pto::Family::Concat: {
-    int64_t first = tile(0).getValidCols(), second = tile(1).getValidCols();
-    return !ShapedType::isDynamicShape({first, second}) && covers(first + second, dst.getValidCols());
-  }
-  default:
-    return true;
-  }
-}
 
 /// The value of `condition` in the first trip of `loop`, if it tests for that trip.
 std::optional<bool> inFirstTrip(Value condition, scf::ForOp loop) {
@@ -83,17 +51,17 @@ std::optional<bool> inFirstTrip(Value condition, scf::ForOp loop) {
 
 class Splitter {
 public:
-  Splitter(pto::AllocTileOp tile, const DenseMap<Operation *, size_t> &order, Bounds &bounds)
-      : tile(tile), bounds(bounds) {
-    followsEveryUse = collectUses(order);
-  }
+  Splitter(pto::AllocTileOp tile, Bounds &bounds) : tile(tile), bounds(bounds) {}
 
-  void run() {
-    if (followsEveryUse)
-      split(*tile->getBlock(), all);
+  void run(const DenseMap<Operation *, size_t> &order, ValueNumbers &numbers) {
+    if (!collectUses(order))
+      return;
+    findReplacements(numbers);
+    split(*tile->getBlock(), all);
   }
 
 private:
+  /// Returns false if the tile goes where it cannot be followed.
   bool collectUses(const DenseMap<Operation *, size_t> &order) {
     SmallVector<Value> aliases = {tile};
     SmallVector<OpOperand *> operands;
@@ -115,15 +83,20 @@ private:
         all.push_back({op});
       Use &use = all.back();
       use.operands.push_back(operand);
-      auto type = cast<pto::TileType>(operand->get().getType());
-      // Through an alias, someone may read the bytes outside the valid region.
-      bool isWhole = aliases.size() == 1 || (type.isFullyValid() && type.getBytes() == tile.getType().getBytes());
       bool isScratch = operand == op.getScratch(), isDst = op.getDst() && operand == &op->getOpOperands().back();
       use.writes |= isScratch || isDst;
       use.effect.reads |= !isScratch && !isDst;
-      use.effect.replaces |= isWhole && isDst && fillsDestination(op);
+      use.isOutput |= isDst;
     }
     return true;
+  }
+
+  void findReplacements(ValueNumbers &numbers) {
+    auto outputs = llvm::make_filter_range(all, [](const Use &use) { return use.isOutput; });
+    auto ops = llvm::map_to_vector(outputs, [](const Use &use) { return cast<pto::TileOp>(use.op); });
+    Coverage coverage(tile, ops, bounds, numbers);
+    for (Use &use : outputs)
+      use.effect.replaces = coverage.replacesAll(cast<pto::TileOp>(use.op));
   }
 
   /// Cuts `uses` into those under each op of `block`.
@@ -230,7 +203,6 @@ private:
   SmallVector<Use> all;
   DenseMap<Operation *, Effect> loopEffects;
   std::optional<ptrdiff_t> writers;
-  bool followsEveryUse;
 };
 
 struct SplitTiles : sluice::impl::SplitTilesBase<SplitTiles> {
@@ -247,8 +219,9 @@ struct SplitTiles : sluice::impl::SplitTilesBase<SplitTiles> {
         tiles.push_back(tile);
     });
     Bounds bounds;
+    ValueNumbers numbers;
     for (pto::AllocTileOp tile : tiles)
-      Splitter(tile, order, bounds).run();
+      Splitter(tile, bounds).run(order, numbers);
     simplify(entry);
   }
 };

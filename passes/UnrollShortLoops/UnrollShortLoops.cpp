@@ -97,8 +97,10 @@ struct UnrollShortLoops : sluice::impl::UnrollShortLoopsBase<UnrollShortLoops> {
       if (listTrips(loop) && gains(loop))
         chosen.push_back(loop);
     });
-    for (scf::ForOp loop : chosen)
+    for (scf::ForOp loop : chosen) {
+      emitRemark(loop.getLoc(), "unrolled, so that its pipes need not run dry at the loop's ends");
       unroll(loop, *listTrips(loop));
+    }
   }
 };
 

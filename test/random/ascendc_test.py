@@ -14,7 +14,7 @@ for seed in range(600, 660):
     names = re.findall(r"%(\w+): !pto.ptr", entry)
     options = [*kernel.launch.split(), "--target", ["a3", "a5"][seed % 2]]
     tile_ops = harness.run(text, *options, save=names)
-    if ("error: out of" in tile_ops.stderr and not kernel.must_fit) or "lie column by column" in tile_ops.stderr:
+    if "error: out of" in tile_ops.stderr and not kernel.must_fit:
         continue
     # The generator cuts left tiles as A3 lays them out.
     if "on a5 the fractals of left tiles lie column by column" in tile_ops.stderr:

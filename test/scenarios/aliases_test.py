@@ -5,7 +5,7 @@ import re
 
 import numpy as np
 from harness import run_tests
-from kit import Kernel, X, acquire, alloc, load, loop, op, release, send, store, take
+from kit import Kernel, X, acquire, alloc, corner, load, loop, op, release, send, store, take
 
 HALVES = [
     *alloc("whole"),
@@ -28,13 +28,7 @@ def test_disjoint_views_get_no_sync():
 
 def test_new_tile_takes_the_bytes_of_one_being_stored():
     # Two of these do not fit in UB together.
-    big = "!pto.tile_buf<vec, 2048x16xf32>"
-
-    def copy(name, tile):
-        corner = f"%{name} = pto.subview %{name}_big[%c0, %c0] sizes [16, 16] : {big} -> !vec"
-        return [f"%{name}_big = pto.alloc_tile : {big}", corner, load(name, tile), store(name, tile)]
-
-    Kernel(copy("a", 0), copy("b", 1)).compute(X[:2])
+    Kernel([[corner(name, 2048), load(name, i), store(name, i)] for i, name in enumerate("ab")]).compute(X[:2])
 
 
 def test_two_slots_of_one_ring_in_a_trip():

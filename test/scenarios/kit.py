@@ -40,6 +40,15 @@ def alloc(*names, type="vec"):
     return [f"%{name} = pto.alloc_tile : !{type}" for name in names]
 
 
+def corner(name, rows):
+    """A tile of `rows` rows, whose first 16 are `name`."""
+    big = f"!pto.tile_buf<vec, {rows}x16xf32>"
+    return [
+        f"%{name}_big = pto.alloc_tile : {big}",
+        f"%{name} = pto.subview %{name}_big[%c0, %c0] sizes [16, 16] : {big} -> !vec",
+    ]
+
+
 def _window(tensor, tile, type, lines, row=None):
     name, rows = f"%window{next(_numbers)}", SIZE // 2 if type == "half" else SIZE
     first = _value(f"({tile}) * {SIZE} + {row if row is not None else 'subblock * 8' if type == 'half' else 0}", lines)
@@ -65,15 +74,17 @@ def op(name, dst, *sources, type="vec"):
     return f"pto.{name} ins({', '.join('%' + each for each in sources)} : {types}) outs(%{dst} : !{type})"
 
 
-def square(dst, mat):
-    """dst = mat mat, on the cube core."""
+def square(dst, mat, adds=False):
+    """dst = mat mat on the cube core, or with `adds`, dst += mat mat."""
     left, right = (f"{side}{next(_numbers)}" for side in ("left", "right"))
     return [
         *alloc(left, type="left"),
         *alloc(right, type="right"),
         f"pto.tmov ins(%{mat} : !mat) outs(%{left} : !left)",
         f"pto.tmov ins(%{mat} : !mat) outs(%{right} : !right)",
-        f"pto.tmatmul ins(%{left}, %{right} : !left, !right) outs(%{dst} : !acc)",
+        f"pto.tmatmul.acc ins(%{dst}, %{left}, %{right} : !acc, !left, !right) outs(%{dst} : !acc)"
+        if adds
+        else f"pto.tmatmul ins(%{left}, %{right} : !left, !right) outs(%{dst} : !acc)",
     ]
 
 
@@ -99,9 +110,9 @@ def loop(index, trips, *body):
     return [*lines, f"scf.for %{index} = %c0 to {bound} step %c1 {{", *body, "}"]
 
 
-def when(condition, *body):
+def when(condition, *body, otherwise=()):
     holds = _value(condition, lines := [])
-    return [*lines, f"scf.if {holds} {{", *body, "}"]
+    return [*lines, f"scf.if {holds} {{", *body, ["} else {", otherwise] if otherwise else [], "}"]
 
 
 def section(core, *body):
@@ -121,6 +132,13 @@ class Kernel:
 
     def call(self, *command):
         return subprocess.run([*command, "-"], input=self.text, capture_output=True, text=True)
+
+    def remarks(self):
+        return "\n".join(re.findall(r"remark: (.*)", self.call("sluice", "compile").stderr))
+
+    def time(self, n):
+        """The report of a run."""
+        return harness.run(self.text, x=X, out=np.zeros_like(X), n=n).passes().report
 
     def compute(self, expected, n=0):
         """Asserts that the kernel is proved, runs without a fault, and gives the tiles `expected` and then zeros."""

@@ -1,19 +1,10 @@
-# RUN: env PYTHONPATH=%S:%S/../support python %s
+# RUN: python %s
 """The plan of local memory: what may share bytes, what fits, and what is said when it does not."""
 
 from harness import run_tests
-from kit import Kernel, X, alloc, load, loop, op, section, send, square, store, take
+from kit import Kernel, X, alloc, corner, load, loop, op, section, send, square, store, take
 
 USABLE = 184 * 1024 - 256
-
-
-def corner(name, rows, cols=16):
-    """A tile of `rows` x `cols`, whose first 16x16 elements are `name`."""
-    big = f"!pto.tile_buf<vec, {rows}x{cols}xf32>"
-    return [
-        f"%{name}_big = pto.alloc_tile : {big}",
-        f"%{name} = pto.subview %{name}_big[%c0, %c0] sizes [16, 16] : {big} -> !vec",
-    ]
 
 
 def test_value_from_before_a_loop_outlives_its_last_use_in_the_body():

@@ -4,19 +4,13 @@
 import re
 
 import harness
-import numpy as np
 from kit import Kernel, X, acquire, alloc, load, loop, op, release, section, send, store, when
-
-
-def _cycles(kernel, n):
-    report = harness.run(kernel.text, x=X, out=np.zeros_like(X), n=n).passes().report
-    return report["cycles"], report["busiest_pipe_cycles"]
 
 
 def _stall_per_trip(kernel):
     """How much a trip takes beyond the work of the busiest pipe, once the pipes are full."""
-    (few, few_busy), (many, many_busy) = _cycles(kernel, 12), _cycles(kernel, 24)
-    return (many - few) / (many_busy - few_busy)
+    few, many = kernel.time(12), kernel.time(24)
+    return (many["cycles"] - few["cycles"]) / (many["busiest_pipe_cycles"] - few["busiest_pipe_cycles"])
 
 
 def _has_barrier_in_loop(kernel):
@@ -45,7 +39,7 @@ def test_arms_with_the_same_pipes_share_their_events():
     def arm(name):
         return [load("a", "i"), op(name, "b", "a", "a"), store("b", "i")]
 
-    choice = [when("i % 3 == 0", arm("tadd"))[:-1], "} else {", arm("tmul"), "}"]
+    choice = when("i % 3 == 0", arm("tadd"), otherwise=arm("tmul"))
     kernel = Kernel(section("vector", alloc("a", "b"), loop("i", "n", choice)))
     kernel.compute([X[i] * (2 if i % 3 == 0 else X[i]) for i in range(7)], 7)
     assert len(re.findall(r"wait_flag\w*\[<PIPE_MTE2>, <PIPE_V>", kernel.lower())) == 2
@@ -55,7 +49,7 @@ def test_short_loops_of_placed_tiles_are_unrolled():
     def kernel(trips, placed=True):
         addresses = [f"%at_{name} = arith.constant {at} : i64" for name, at in (("a", 0), ("sum", 1024))]
         tiles = [f"%{name} = pto.alloc_tile addr = %at_{name} : !vec" for name in ("a", "sum")]
-        step = [when("j == 0", op("tmov", "sum", "a"))[:-1], "} else {", op("tadd", "sum", "sum", "a"), "}"]
+        step = when("j == 0", op("tmov", "sum", "a"), otherwise=op("tadd", "sum", "sum", "a"))
         inner = loop("j", trips, load("a", f"i * {trips} + j"), step)
         declared = [addresses, tiles] if placed else alloc("a", "sum")
         return Kernel(section("vector", declared, loop("i", "n", inner, store("sum", "i"))))
@@ -64,6 +58,7 @@ def test_short_loops_of_placed_tiles_are_unrolled():
         kernel(trips, placed).compute(X[: 5 * trips].reshape(5, trips, 16, 16).sum(axis=1), 5)
         lowered = kernel(trips, placed).lower()
         assert (lowered.count("scf.for"), lowered.count("scf.if")) == (loops, loops - 1)
+        assert ("unrolled" in kernel(trips, placed).remarks()) == (loops == 1)
 
 
 def _ping_pong(pick):

@@ -48,14 +48,6 @@ def _mixed(cube, vector, depth=""):
     return Kernel(section("cube", cube), section("vector", vector), fifos=_fifos(depth))
 
 
-def _remarks(kernel):
-    return "\n".join(re.findall(r"remark: (.*)", kernel.call("sluice", "compile").stderr))
-
-
-def _cycles(text, n):
-    return harness.run(text, x=X, out=np.zeros_like(X), n=n).passes().report["cycles"]
-
-
 def _with_lag(kernel, lag):
     kernel.text = kernel.text.replace(
         "objectfifo.release @back (Consume, 1)\n}",
@@ -70,31 +62,26 @@ def _plain(depth=""):
 
 def test_round_trip_overlaps():
     kernel = _plain()
-    assert re.search(r"^pipelined with a lag of \d.*%\w+ gets \d copies", _remarks(kernel))
+    assert re.search(r"^pipelined with a lag of \d.*%\w+ gets \d copies", kernel.remarks())
     for n in (0, 1, 2, 5, 20):
         kernel.compute((FOURTHS + SQUARES)[:n], n)
     in_turns = _with_lag(_plain(), 0)
-    assert "not pipelined" in _remarks(in_turns)
-    assert 1.5 * _cycles(kernel.text, 40) < _cycles(in_turns.text, 40)
+    assert "not pipelined" in in_turns.remarks()
+    assert 1.5 * kernel.time(40)["cycles"] < in_turns.time(40)["cycles"]
 
 
 def test_stated_lag():
     for lag in (1, 2, 3, 9):
         kernel = _with_lag(_plain(), lag)
-        assert f"lag of {lag} " in _remarks(kernel)
+        assert f"lag of {lag} " in kernel.remarks()
         kernel.compute((FOURTHS + SQUARES)[:11], 11)
 
 
 def test_stated_depth_caps_the_lag():
     for depth, remark in ((1, "not pipelined.*would need depth 2"), (2, r"lag of 2 .*would need depth 3")):
         kernel = _plain(f"depth {depth}")
-        assert re.search(remark, _remarks(kernel))
+        assert re.search(remark, kernel.remarks())
         kernel.compute((FOURTHS + SQUARES)[:9], 9)
-
-
-def _accumulate_squares(tile):
-    *moves, product = square("t", tile)
-    return [moves, product.replace("tmatmul ins(", "tmatmul.acc ins(%t, ").replace(": !left", ": !acc, !left")]
 
 
 def test_many_objects_for_each_reply():
@@ -102,12 +89,12 @@ def test_many_objects_for_each_reply():
     for trips, depth in (("n", ""), ("n", "depth 2"), (20, "")):
         start = [alloc("x_mat", type="mat"), load("x_mat", "i", type="mat"), square("t", "x_mat")]
         # With a single inner loop, that would be the one to be pipelined.
-        steps = [loop(j, trips, take("back", "r", _accumulate_squares("r"), type="mat")) for j in "jk"]
+        steps = [loop(j, trips, take("back", "r", square("t", "r", adds=True), type="mat")) for j in "jk"]
         feed = [loop(j, trips, send("back", "r", load("r", f"i + {j}", type="half"), type="half")) for j in "jk"]
         cube = loop("i", 6, send("second", "t", start, steps, type="acc"))
         vector = loop("i", 6, feed, take("second", "t", store("t", "i", type="half"), type="half"))
         kernel = Kernel(section("cube", cube), section("vector", vector), fifos=_fifos(depth)[1:])
-        assert "pipelined with a lag of 1 " in _remarks(kernel)
+        assert "pipelined with a lag of 1 " in kernel.remarks()
         for n in (0, 1, 20) if trips == "n" else (20,):
             kernel.compute([SQUARES[i] + 2 * SQUARES[i : i + n].sum(axis=0) for i in range(6)], n)
 
@@ -118,26 +105,26 @@ def test_many_replies_for_each_object():
         load("x_mat", "i", type="mat"),
         send("first", "s", square("s", "x_mat"), type="acc"),
     ]
-    steps = loop("j", "n", take("back", "r", _accumulate_squares("r"), type="mat"))
+    steps = loop("j", "n", take("back", "r", square("t", "r", adds=True), type="mat"))
     finish = [alloc("t", type="acc"), square("t", "x_mat"), steps, store("t", "i", type="acc")]
     replies = loop("j", "n", send("back", "r", op("tneg", "r", "s", type="half"), type="half"))
     vector = loop("i", 6, take("first", "s", replies, type="half"))
     kernel = Kernel(section("cube", loop("i", 6, ask, finish)), section("vector", vector), fifos=_fifos()[:2])
-    assert "pipelined with a lag of 1 " in _remarks(kernel)
+    assert "pipelined with a lag of 1 " in kernel.remarks()
     for n in (0, 1, 20):
         kernel.compute((SQUARES + n * FOURTHS)[:6], n)
 
 
 def test_an_object_held_around_the_inner_loop_keeps_the_pipeline_full():
     ask = [load("x_mat", "i + j", type="mat"), send("first", "s", square("s", "x_mat"), type="acc")]
-    steps = loop("j", "n", ask, take("back", "r", _accumulate_squares("r"), type="mat"))
+    steps = loop("j", "n", ask, take("back", "r", square("t", "r", adds=True), type="mat"))
     start = [alloc("x_mat", type="mat"), load("x_mat", "i", type="mat"), square("t", "x_mat")]
     replies = loop(
         "j", "n", take("first", "s", send("back", "r", op("tneg", "r", "s", type="half"), type="half"), type="half")
     )
     result = take("second", "t", store("t", "i", type="half"), type="half")
     kernel = _mixed(loop("i", 5, send("second", "t", start, steps, type="acc")), loop("i", 5, replies, result))
-    assert "across the trips of the enclosing loop" in _remarks(kernel)
+    assert "across the trips of the enclosing loop" in kernel.remarks()
     for n in (0, 1, 4):
         kernel.compute([SQUARES[i] + FOURTHS[i : i + n].sum(axis=0) for i in range(5)], n)
 
@@ -157,7 +144,7 @@ def test_cores_that_both_send_first_need_room_for_a_whole_trip():
 def test_a_batch_caps_the_lag():
     kernel = _with_lag(_plain(), 28)
     kernel.text = kernel.text.replace("split rows :", "split rows {batch = 2 : i32} :")
-    assert re.search("lag of 24 .*would need depth 14", _remarks(kernel))
+    assert re.search("lag of 24 .*would need depth 14", kernel.remarks())
     kernel.compute((FOURTHS + SQUARES)[:40], 40)
 
 
@@ -166,7 +153,7 @@ def test_pipeline_stays_full_across_uneven_and_empty_runs():
     gather = loop("j", trips, _vector(op("tadd", "sum", "sum", "t", type="half")))
     vector = [alloc("sum", type="half"), load("sum", "i", type="half"), gather, store("sum", "i", type="half")]
     kernel = _mixed(loop("i", "n", loop("j", trips, _cube("i + j"))), loop("i", "n", vector))
-    assert "across the trips of the enclosing loop" in _remarks(kernel)
+    assert "across the trips of the enclosing loop" in kernel.remarks()
     for n in (0, 1, 2, 4, 5, 10):
         kernel.compute([X[i] + FOURTHS[i : i + i % 4].sum(axis=0) for i in range(n)], n)
 
@@ -175,13 +162,13 @@ def test_round_trip_under_a_condition():
     kernel = _mixed(
         loop("i", "n", when("i % 3 != 1", _cube("i"))), loop("i", "n", when("i % 3 != 1", _sum_and_store("i")))
     )
-    assert _remarks(kernel).startswith("pipelined")
+    assert kernel.remarks().startswith("pipelined")
     kernel.compute([(i % 3 != 1) * (FOURTHS + SQUARES)[i] for i in range(10)], 10)
 
 
 def test_loops_that_are_written_differently():
     kernel = _mixed(loop("i", "n", _cube("i")), loop("i", "n + n - n", _sum_and_store("i")))
-    assert _remarks(kernel).startswith("pipelined")
+    assert kernel.remarks().startswith("pipelined")
     kernel.compute((FOURTHS + SQUARES)[:7], 7)
 
 
@@ -189,7 +176,7 @@ def test_a_count_in_iter_args():
     header = "scf.for %i = %c0 to %n step %c1 iter_args(%at = %c1) -> index {"
     counted = [header, _sum_and_store("at"), "%next = arith.addi %at, %c2 : index", "scf.yield %next : index", "}"]
     kernel = _mixed(loop("i", "n", _cube("i")), counted)
-    assert _remarks(kernel).startswith("pipelined")
+    assert kernel.remarks().startswith("pipelined")
     expected = np.zeros_like(X[:18])
     expected[1::2] = (FOURTHS + SQUARES)[:9]
     kernel.compute(expected, 9)
@@ -202,7 +189,7 @@ def test_a_true_recurrence_is_left_alone():
     kernel = _mixed(
         loop("i", "n", _cube("i")), [alloc("carry", type="half"), load("carry", 0, type="half"), loop("i", "n", body)]
     )
-    assert re.search("not pipelined.*@back", _remarks(kernel))
+    assert re.search("not pipelined.*@back", kernel.remarks())
     carry, expected = X[0], []
     for i in range(2):
         reply = np.minimum(SQUARES[i], carry).astype(np.float64)

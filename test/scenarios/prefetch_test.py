@@ -2,7 +2,6 @@
 """The loads of a trip that overfills a pipe's queue are issued one trip early."""
 
 import harness
-import numpy as np
 from kit import Kernel, X, alloc, load, loop, section, send, square, store, take
 
 SQUARES = X @ X
@@ -10,16 +9,14 @@ REMARK = "loads are issued one trip early"
 
 
 def _is_early(kernel):
-    return REMARK in kernel.call("sluice", "compile").stderr
+    return REMARK in kernel.remarks()
 
 
 def _trip(tile, tensor="x"):
     """`sum` gains 8 times the square of a tile. The other loads only take time."""
     names = [f"m{index}" for index in range(12)]
-    *moves, product = square("sum", "m11")
-    accumulate = product.replace("tmatmul ins(", "tmatmul.acc ins(%sum, ").replace(": !left", ": !acc, !left")
     loads = [load(name, tile, "mat", tensor) for name in names]
-    return [alloc(*names, type="mat"), loads, loop("j", 8, moves, accumulate)]
+    return [alloc(*names, type="mat"), loads, loop("j", 8, square("sum", "m11", adds=True))]
 
 
 def _start(tile):
@@ -67,10 +64,7 @@ def test_a_load_of_what_the_trip_before_stored_stays():
 def test_it_is_faster_and_can_be_turned_off():
     early, late = _rows("n"), _rows("n", " {objectfifo.lag = 0}")
     assert _is_early(early) and not _is_early(late)
-    cycles = [
-        harness.run(each.text, x=X, out=np.zeros_like(X), n=30).passes().report["cycles"] for each in (early, late)
-    ]
-    assert cycles[0] < 0.95 * cycles[1], cycles
+    assert early.time(30)["cycles"] < 0.95 * late.time(30)["cycles"]
 
 
 harness.run_tests(globals())

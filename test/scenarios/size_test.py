@@ -1,4 +1,4 @@
-# RUN: env PYTHONPATH=%S:%S/../support python %s
+# RUN: python %s
 """Long and deeply nested kernels compile, and the C++ stays readable."""
 
 import re
@@ -11,16 +11,7 @@ FIFO = ["@rows vector -> vector depth 2 : !vec"]
 
 def test_unrolled_matmul():
     def step(k):
-        product = f"%l{k}, %r{k} : !left, !right) outs(%sum : !acc)"
-        return [
-            alloc(f"m{k}", type="mat"),
-            alloc(f"l{k}", type="left"),
-            alloc(f"r{k}", type="right"),
-            load(f"m{k}", k % 48, "mat"),
-            f"pto.tmov ins(%m{k} : !mat) outs(%l{k} : !left)",
-            f"pto.tmov ins(%m{k} : !mat) outs(%r{k} : !right)",
-            f"pto.tmatmul.acc ins(%sum, {product.replace(': ', ': !acc, ', 1)}" if k else f"pto.tmatmul ins({product}",
-        ]
+        return [alloc(f"m{k}", type="mat"), load(f"m{k}", k % 48, "mat"), square("sum", f"m{k}", adds=k > 0)]
 
     kernel = Kernel(alloc("sum", type="acc"), [step(k) for k in range(240)], store("sum", 0, "acc"))
     assert kernel.text.count("\n") > 2000

@@ -222,14 +222,21 @@ def use(b, tile):
         advance(b, tile)
 
 
+def open_window(b, tile, extents):
+    """Returns the name of a window on all of a tile, with these valid extents."""
+    type, part = tile.type, b.name("%s")
+    shape = f"sizes [{type.rows}, {type.cols}] valid [{', '.join(b.scalar(VECTOR, extent) for extent in extents)}]"
+    b.emit(VECTOR, f"{part} = pto.subview {tile.name}[%c0, %c0] {shape} : {type} -> {type.open}")
+    return part
+
+
 def copy_valid_part(b, ragged, extents, writes):
     """Computes the valid part of a tile whose type is open from a plain tile, or adds it to one. Returns that tile."""
-    type, part = ragged.type, b.name("%s")
+    type = ragged.type
     plain = source(b, type) if writes else b.allocate(type)
     if not writes:
         load(b, plain)
-    shape = f"sizes [{type.rows}, {type.cols}] valid [{', '.join(b.scalar(VECTOR, extent) for extent in extents)}]"
-    b.emit(VECTOR, f"{part} = pto.subview {plain.name}[%c0, %c0] {shape} : {type} -> {type.open}")
+    part = open_window(b, plain, extents)
     first, result = (part, ragged.name) if writes else (ragged.name, part)
     b.emit(VECTOR, f"pto.tadd ins({first}, {part} : {type.open}, {type.open}) outs({result} : {type.open})")
     (b.mark_read if writes else b.mark_written)(plain)

@@ -124,6 +124,27 @@ def more_fifos_than_flags(b):
             fifos.release(b, fifo, CONSUME)
 
 
+@statement(0.7)
+def partial_writes(b):
+    """A tile whose type is open is written whole, and then in part by ops that follow a smaller input."""
+    if VECTOR not in b.scope.lines or not b.can_nest():
+        return
+    type, target = b.vector_type("rows", "f32"), b.name("%t")
+    b.allocated["vec"] += type.bytes
+    b.emit(VECTOR, f"{target} = pto.alloc_tile valid_row = %c{type.rows} valid_col = %c{type.cols} : {type.open}")
+
+    def write(op, rows):
+        part = ops.open_window(b, ops.source(b, type), [f"min({rows}, {type.rows})", type.cols])
+        b.emit(VECTOR, f"pto.{op} ins({part} : {type.open}) outs({target} : {type.open})")
+
+    write("tmov", type.rows)
+    with control.loop(b, [VECTOR]) as trip:
+        write(b.choose.pick(["tmov", "tcolmax", "trowmax"]), b.choose.pick([type.rows, "n + 1", f"9 - {trip} % 8"]))
+        result = b.allocate(type)
+        b.emit(VECTOR, f"pto.tmov ins({target} : {type.open}) outs({result.name} : {type})")
+        b.mark_written(result)
+
+
 @statement(0.5)
 def all_core_barrier(b):
     if len(b.scope.lines) == 2 and not b.scope.nesting:
