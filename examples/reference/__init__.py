@@ -8,10 +8,3 @@ from . import attentions, linear, rows
 from .case import EXAMPLES, Case, Example, Sizes
 
 __all__ = ["EXAMPLES", "Case", "Example", "Sizes", "attentions", "linear", "rows"]
-
-
-def __getattr__(name: str) -> object:
-    """`reference.NAME` is the function of the example NAME."""
-    if name not in EXAMPLES:
-        raise AttributeError(f"there is no example called {name}")
-    return EXAMPLES[name].make_case

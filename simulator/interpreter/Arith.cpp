@@ -1,6 +1,6 @@
 // The scalar ops of the arith dialect.
 
-#include "simulator/interpreter/Steps.h"
+#include "simulator/interpreter/Translator.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "llvm/ADT/APSInt.h"

@@ -4,7 +4,7 @@
 #include "dialects/AscendC/Ops.h"
 #include "dialects/Source/Names.h"
 #include "simulator/ascendc/Instruction.h"
-#include "simulator/interpreter/Steps.h"
+#include "simulator/interpreter/Translator.h"
 
 using namespace mlir;
 using namespace sluice;

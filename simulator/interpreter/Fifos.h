@@ -3,7 +3,7 @@
 #ifndef SLUICE_SIMULATOR_INTERPRETER_FIFOS_H
 #define SLUICE_SIMULATOR_INTERPRETER_FIFOS_H
 
-#include "simulator/interpreter/Steps.h"
+#include "simulator/interpreter/Translator.h"
 
 namespace sluice::sim {
 

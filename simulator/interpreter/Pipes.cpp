@@ -2,7 +2,7 @@
 
 #include "dialects/PTO/PipeOps.h"
 #include "dialects/Source/Names.h"
-#include "simulator/interpreter/Steps.h"
+#include "simulator/interpreter/Translator.h"
 
 #include "llvm/ADT/TypeSwitch.h"
 

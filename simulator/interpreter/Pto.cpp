@@ -1,7 +1,7 @@
-// The pto dialect: tiles, views, tile ops and synchronisation.
+// The pto dialect: tiles, views and tile ops.
 
 #include "dialects/Source/Names.h"
-#include "simulator/interpreter/Steps.h"
+#include "simulator/interpreter/Translator.h"
 
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -19,19 +19,6 @@ int64_t advance(int64_t bytes, int64_t count, int64_t stride, ElementType type) 
 template <typename... Parts>
 std::shared_ptr<const std::string> overreach(const Parts &...parts) {
   return std::make_shared<const std::string>(text(parts...));
-}
-
-/// The last word of an attribute: `RINT` of `#pto<round_mode RINT>`, or `nd` of `#pto.layout<nd>`.
-std::string spellOption(Attribute attribute) {
-  if (auto integer = dyn_cast<IntegerAttr>(attribute))
-    return std::to_string(integer.getType().isInteger(1) ? !integer.getValue().isZero()
-                                                         : integer.getValue().getSExtValue());
-  if (auto string = dyn_cast<StringAttr>(attribute))
-    return string.str();
-  std::string printed;
-  llvm::raw_string_ostream(printed) << attribute;
-  StringRef word = StringRef(printed).rtrim('>');
-  return word.substr(word.find_last_of(" <") + 1).str();
 }
 
 Step allocStep(Translator &translator, pto::AllocTileOp op) {
@@ -148,39 +135,6 @@ Step tileOpStep(Translator &translator, pto::TileOp op) {
   };
 }
 
-/// Reads an id that is either a literal or the op's only operand.
-std::function<int64_t(Thread &)> idOf(Translator &translator, Operation *op, int64_t literal) {
-  if (op->getNumOperands() == 0)
-    return [literal](Thread &) { return literal; };
-  return [slot = translator.use(op->getOperand(0))](Thread &thread) { return thread.integer(slot); };
-}
-
-template <typename EventOp>
-Step eventStep(Translator &translator, EventOp op) {
-  constexpr bool sets = llvm::is_one_of<EventOp, pto::SetFlagOp, pto::SetFlagDynOp>::value;
-  int64_t literal = 0;
-  if constexpr (std::is_enum_v<decltype(op.getEvent())>)
-    literal = static_cast<int64_t>(op.getEvent());
-  return [site = translator.addSite(op), from = op.getFrom(), to = op.getTo(),
-          id = idOf(translator, op, literal)](Thread &thread) {
-    (thread.core.*(sets ? &Processor::setEvent : &Processor::waitEvent))(from, to, id(thread), thread.at(site));
-  };
-}
-
-Step fftsStep(Translator &translator, pto::SetFftsOp op) {
-  return [site = translator.addSite(op), base = translator.use(op.getBase())](Thread &thread) {
-    const View &pointer = thread.get<View>(base);
-    const auto &buffer = static_cast<const Buffer &>(*pointer.buffer);
-    std::string_view problem = buffer.isNull                           ? "is null"
-                               : buffer.isWorkspace || buffer.hasViews ? "is a buffer"
-                               : pointer.offset != 0                   ? "has been advanced"
-                                                                       : "";
-    thread.core.setFftsBase(
-        problem.empty() ? "" : text("needs the address that the runtime gives, but ", buffer.name, " ", problem),
-        thread.at(site));
-  };
-}
-
 template <typename Read>
 Step positionStep(Translator &translator, Operation *op, Read read) {
   return [read, to = translator.define(op->getResult(0))](Thread &thread) {
@@ -214,88 +168,35 @@ void sim::checkOperands(Thread &thread, const Slots &slots, const Where &where) 
   }
 }
 
-std::optional<ElementType> sim::toElementType(Type type) {
-  using enum ElementType;
-  if (!type.isInteger())
-    return type.isF16() ? F16 : type.isBF16() ? BF16 : type.isF32() ? std::optional(F32) : std::nullopt;
-  for (ElementType integer : {I8, I16, I32, I64, U8, U16, U32, U64})
-    if (type.getIntOrFloatBitWidth() == 8 * bytesOf(integer) && type.isUnsignedInteger() == isUnsigned(integer))
-      return integer;
-  return std::nullopt;
-}
-
-Tile sim::toTile(pto::TileType type) {
-  auto valid = [](int64_t stated, int64_t extent) { return ShapedType::isDynamic(stated) ? extent : stated; };
-  Fractal fractal = !type.isBoxed()                                           ? Fractal::None
-                    : type.getFractalLayout() == pto::FractalLayout::RowMajor ? Fractal::RowMajor
-                                                                              : Fractal::ColMajor;
-  return {.memory = type.getMemory(),
-          .type = toElementType(type.getElementType()).value_or(ElementType::U8),
-          .layout = {type.getRows(), type.getCols(), type.isRowMajor(), fractal, type.getFractalBytes()},
-          .rows = type.getRows(),
-          .cols = type.getCols(),
-          .validRows = valid(type.getValidRows(), type.getRows()),
-          .validCols = valid(type.getValidCols(), type.getCols()),
-          .pad = static_cast<int>(type.getPad()),
-          .compact = type.getCompact() != 0};
-}
-
-std::optional<Opcode> sim::toOpcode(Operation *tileOp) {
-  std::optional<Opcode> opcode = findOpcode(tileOp->getName().stripDialect());
-  for (StringAttr name : tileOp->getName().getAttributeNames())
-    if (Attribute value = tileOp->getAttr(name); value && opcode)
-      opcode->options.emplace_back(name.str(), spellOption(value));
-  return opcode;
-}
-
 Step sim::translatePto(Translator &translator, Operation *op) {
-  if (Step step = translateScalarUnit(translator, op))
-    return step;
-  Translator &t = translator;
+  for (auto *translate : {translateScalarUnit, translateSync})
+    if (Step step = translate(translator, op))
+      return step;
   return llvm::TypeSwitch<Operation *, Step>(op)
-      .Case([&](pto::TileOp tileOp) { return tileOpStep(t, tileOp); })
-      .Case([&](pto::AllocTileOp alloc) { return allocStep(t, alloc); })
-      .Case([&](pto::ReshapeOp reshape) { return reshapeStep(t, reshape); })
-      .Case([&](pto::SubviewOp subview) { return subviewStep(t, subview); })
-      .Case([&](pto::MakeTensorViewOp tensor) { return tensorStep(t, tensor); })
-      .Case([&](pto::PartitionViewOp partition) { return partitionStep(t, partition); })
+      .Case([&](pto::TileOp tileOp) { return tileOpStep(translator, tileOp); })
+      .Case([&](pto::AllocTileOp alloc) { return allocStep(translator, alloc); })
+      .Case([&](pto::ReshapeOp reshape) { return reshapeStep(translator, reshape); })
+      .Case([&](pto::SubviewOp subview) { return subviewStep(translator, subview); })
+      .Case([&](pto::MakeTensorViewOp tensor) { return tensorStep(translator, tensor); })
+      .Case([&](pto::PartitionViewOp partition) { return partitionStep(translator, partition); })
       .Case([&](pto::AddPtrOp add) -> Step {
-        return [in = t.use(op->getOperands()), to = t.define(add.getResult())](Thread &thread) {
+        return [in = translator.use(op->getOperands()), to = translator.define(add.getResult())](Thread &thread) {
           View pointer = thread.get<View>(in[0]);
           pointer.offset = advance(pointer.offset, thread.integer(in[1]), 1, pointer.type);
           thread.slots[to].operand = pointer;
         };
       })
-      .Case([&](pto::GetBlockIdxOp) { return positionStep(t, op, [](Processor &core) { return core.id.block; }); })
-      .Case(
-          [&](pto::GetSubblockIdxOp) { return positionStep(t, op, [](Processor &core) { return core.id.subblock; }); })
+      .Case([&](pto::GetBlockIdxOp) {
+        return positionStep(translator, op, [](Processor &core) { return core.id.block; });
+      })
+      .Case([&](pto::GetSubblockIdxOp) {
+        return positionStep(translator, op, [](Processor &core) { return core.id.subblock; });
+      })
       .Case([&](pto::GetBlockNumOp) {
-        return positionStep(t, op, [](Processor &core) { return core.machine.launch.blocks; });
+        return positionStep(translator, op, [](Processor &core) { return core.machine.launch.blocks; });
       })
-      .Case([&](pto::GetSubblockNumOp) { return positionStep(t, op, [](Processor &) { return vectorCoresPerBlock; }); })
-      .Case<pto::SetFlagOp, pto::WaitFlagOp, pto::SetFlagDynOp, pto::WaitFlagDynOp>(
-          [&](auto event) { return eventStep(t, event); })
-      .Case([&](pto::BarrierOp barrier) -> Step {
-        return [site = t.addSite(op), pipe = barrier.getPipe()](Thread &thread) {
-          thread.core.barrier(pipe, thread.at(site));
-        };
+      .Case([&](pto::GetSubblockNumOp) {
+        return positionStep(translator, op, [](Processor &) { return vectorCoresPerBlock; });
       })
-      .Case([&](pto::SetFftsOp setup) { return fftsStep(t, setup); })
-      .Case([&](pto::SyncSetOp set) -> Step {
-        return [site = t.addSite(op), pipe = set.getPipe(), mode = static_cast<SignalMode>(set.getFftsMode()),
-                id = idOf(t, op, set.getStaticId().value_or(0))](Thread &thread) {
-          thread.core.signal(pipe, id(thread), mode, thread.at(site));
-        };
-      })
-      .Case([&](pto::SyncWaitOp wait) -> Step {
-        return [site = t.addSite(op), id = idOf(t, op, wait.getStaticId().value_or(0))](Thread &thread) {
-          thread.core.awaitSignal(id(thread), thread.at(site));
-        };
-      })
-      .Case<pto::SetIntraBlockOp, pto::WaitIntraBlockOp>([&](auto sync) -> Step {
-        auto act = isa<pto::SetIntraBlockOp>(op) ? &Processor::setIntraBlock : &Processor::waitIntraBlock;
-        return [act, site = t.addSite(op), pipe = sync.getPipe(), id = idOf(t, op, sync.getStaticId().value_or(0))](
-                   Thread &thread) { (thread.core.*act)(pipe, id(thread), thread.at(site)); };
-      })
-      .Default([&](Operation *) { return translatePipeOp(t, op); });
+      .Default([&](Operation *) { return translatePipeOp(translator, op); });
 }

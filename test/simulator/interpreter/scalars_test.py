@@ -47,12 +47,12 @@ def test_integers():
             "minsi": min,
             "maxsi": max,
         }
-        unsigned = {"divui": divmod, "remui": lambda a, b: (a % b,), "ceildivui": lambda a, b: (-(-a // b),)}
-        unsigned |= {"minui": lambda a, b: (min(a, b),), "maxui": lambda a, b: (max(a, b),)}
+        unsigned = {"divui": signed["floordivsi"], "remui": lambda a, b: a % b, "ceildivui": signed["ceildivsi"]}
+        unsigned |= {"minui": min, "maxui": max}
         kind, cases = f"i{bits}", []
         for a, b in itertools.product((-size // 2, -7, -1, 2, 7, size // 2 - 1), repeat=2):
             results = {name: function(a, b) for name, function in signed.items()}
-            results |= {name: function(a % size, b % size)[0] for name, function in unsigned.items()}
+            results |= {name: function(a % size, b % size) for name, function in unsigned.items()}
             if 0 <= b < bits:
                 results |= {"shli": a << b, "shrsi": a >> b, "shrui": a % size >> b}
             cases += [(name + " {}", (a, b), kind, value % size, kind) for name, value in results.items()]

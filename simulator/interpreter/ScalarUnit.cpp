@@ -1,6 +1,6 @@
 // The pto ops that the scalar unit carries out: accesses to single elements, its cache, and changes to a tile.
 
-#include "simulator/interpreter/Steps.h"
+#include "simulator/interpreter/Translator.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "llvm/ADT/TypeSwitch.h"

@@ -1,7 +1,7 @@
 // The interpreter's own form of a kernel. Each op is translated once into a closure that works on numbered slots.
 
-#ifndef SLUICE_SIMULATOR_INTERPRETER_STEPS_H
-#define SLUICE_SIMULATOR_INTERPRETER_STEPS_H
+#ifndef SLUICE_SIMULATOR_INTERPRETER_TRANSLATOR_H
+#define SLUICE_SIMULATOR_INTERPRETER_TRANSLATOR_H
 
 #include "simulator/interpreter/Interpreter.h"
 #include "simulator/machine/SlotPipe.h"
@@ -128,6 +128,7 @@ void checkOperands(Thread &thread, const Slots &slots, const Where &where);
 Step translateArith(Translator &translator, mlir::Operation *op);
 Step translatePto(Translator &translator, mlir::Operation *op);
 Step translateScalarUnit(Translator &translator, mlir::Operation *op);
+Step translateSync(Translator &translator, mlir::Operation *op);
 Step translatePipeOp(Translator &translator, mlir::Operation *op);
 Step translateAscendC(Translator &translator, mlir::Operation *op);
 Step translateFifoAccess(Translator &translator, mlir::Operation *op);
@@ -137,4 +138,4 @@ void closePipes(Translator &translator, mlir::Block &block, Steps &steps);
 
 } // namespace sluice::sim
 
-#endif // SLUICE_SIMULATOR_INTERPRETER_STEPS_H
+#endif // SLUICE_SIMULATOR_INTERPRETER_TRANSLATOR_H
