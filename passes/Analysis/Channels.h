@@ -68,10 +68,6 @@ public:
   /// The channel into which `op` posts an object, or null.
   const Channel *getFilledBy(mlir::Operation *op) const;
 
-  /// A number of slots with which the producer can never reach one that is still being read, because it has had a
-  /// reply that follows the read. Null if there is no such proof.
-  std::optional<int> findRoundTrip(const Channel &channel) const;
-
   std::vector<Channel> all;
 
 private:

@@ -30,6 +30,7 @@ FlagIds::FlagIds(ModuleOp module) : usable(pto::getTarget(module).usableFlags) {
             users.push_back({op, {*first, *first + pipe.getFlagCount() - 1}});
         })
         .Case([&](pto::SyncAllOp barrier) {
+          // pto-isa fixes these for a barrier of the vector cores, of the cube cores, and of both.
           constexpr Interval byCoreType[] = {{14, 14}, {11, 11}, {11, 13}};
           users.push_back({op, byCoreType[static_cast<int>(barrier.getCoreType())]});
         });

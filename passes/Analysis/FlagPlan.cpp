@@ -2,6 +2,7 @@
 
 #include "dialects/PTO/Kernel.h"
 #include "passes/Analysis/FlagIds.h"
+#include "passes/Analysis/RoundTrip.h"
 
 using namespace mlir;
 using namespace sluice;
@@ -24,7 +25,7 @@ public:
   explicit Planner(const Channels &channels) : channels(channels) {
     for (const Channel &channel : channels.all)
       if (!usesPipe(channel.pool))
-        roundTrips.emplace_back(&channel, channels.findRoundTrip(channel));
+        roundTrips.emplace_back(&channel, findRoundTrip(channels, channel));
   }
 
   SmallVector<FlagGroup, 0> plan(Thrift thrift, int ids) {

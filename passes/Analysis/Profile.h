@@ -4,7 +4,7 @@
 #define SLUICE_PASSES_ANALYSIS_PROFILE_H
 
 #include "passes/Analysis/Buffers.h"
-#include "passes/Analysis/Load.h"
+#include "passes/Analysis/Estimates.h"
 
 namespace sluice {
 

@@ -80,9 +80,9 @@ void deepenGlobalPools(ModuleOp module, ArrayRef<Operation *> sections) {
     return;
   double busiest = 1, total = 0;
   for (Operation *section : sections) {
-    Load load(section, /*unknownTrips=*/1);
-    busiest = std::max(busiest, load.busiest());
-    total += load.total();
+    PipeCycles cycles(section, /*unknownTrips=*/1);
+    busiest = std::max(busiest, cycles.busiest());
+    total += cycles.total();
   }
   SymbolTable symbols(module);
   DenseMap<objectfifo::PoolOp, double> objects;

@@ -15,9 +15,7 @@ using namespace sluice::transports;
 namespace {
 
 bool isCoreNumber(Value value) {
-  // In one bit, the number 1 would be -1.
-  while (isa_and_present<arith::IndexCastOp, arith::IndexCastUIOp, arith::TruncIOp>(value.getDefiningOp()) &&
-         !value.getType().isInteger(1))
+  while (isa_and_present<arith::IndexCastOp, arith::IndexCastUIOp, arith::TruncIOp>(value.getDefiningOp()))
     value = value.getDefiningOp()->getOperand(0);
   return value.getDefiningOp<pto::GetSubblockIdxOp>() != nullptr;
 }

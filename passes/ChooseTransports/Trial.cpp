@@ -39,7 +39,7 @@ double estimateSignalling(ModuleOp module, ArrayRef<Operation *> sections) {
       lag = std::max(lag, behind.getInt());
   });
   for (Operation *section : sections)
-    cycles += Load(section).total();
+    cycles += PipeCycles(section).total();
   return std::max(slowestRing, trips > 0 ? cycles / static_cast<double>(lag + 1) : 0);
 }
 

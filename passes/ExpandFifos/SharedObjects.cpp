@@ -84,8 +84,8 @@ void expand::protectViews(ModuleOp module, SymbolTable &symbols) {
   DenseSet<Operation *> guarded;
   for (ObjectUse use : findUses(module, symbols))
     if (use.port == Port::Produce && use.isBroadcast() && guarded.insert(use.op).second) {
-      IndexBuilder builder(use.op);
-      builder.enterFirstCore();
-      use.op->moveBefore(builder.getInsertionBlock(), builder.getInsertionPoint());
+      CopyBuilder builder(use.op);
+      builder.when(builder.isFirstCore(),
+                   [&] { use.op->moveBefore(builder.getInsertionBlock(), builder.getInsertionPoint()); });
     }
 }

@@ -15,6 +15,8 @@ inline PipeSet bit(Pipe pipe) { return 1U << number(pipe); }
 
 /// A part of a local memory, of a GM tensor, or of the event ids of one pair of pipes.
 struct Footprint {
+  bool isOfEventIds() const { return !buffer && !window; }
+
   /// Footprints in different spaces never meet.
   const void *space = nullptr;
   /// The tile's declaration, or the pool.

@@ -36,6 +36,7 @@ public:
   /// Takes the rings' ids from `spare`.
   Rings(mlir::Operation *section, Bounds &bounds, SpareIds &spare);
 
+  bool empty() const { return ends.empty(); }
   /// The end that a `wait`, `slot` or `post` names.
   const End &endOf(mlir::Operation *op) const { return ends.find(nameIn(op))->second; }
 

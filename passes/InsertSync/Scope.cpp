@@ -50,7 +50,7 @@ public:
       : target(pto::getTarget(section)), rings(rings), bounds(bounds), footprints(footprints) {
     section->walk([&](pto::TileOp op) {
       for (Touch touch : getTouches(op))
-        if (!isa<pto::TileType>(touch.value.getType()))
+        if (!isa<pto::TileType>(touch.value.getType()) && (touch.writes || !rings.empty()))
           for (const Origin &origin : findOrigins(touch.value, bounds)) {
             auto slot = origin.root.getDefiningOp<SlotOp>();
             bool isOffPipe = slot && op.getPipe() != *rings.endOf(slot).exit;

@@ -141,10 +141,9 @@ private:
           break;
         if (!conflicts(record, trips, searched >= maxSearched))
           continue;
-        bool isId = !access.footprint->buffer && !access.footprint->window;
-        Reason reason = {isId            ? Reason::Kind::EventId
-                         : access.writes ? Reason::Kind::Reused
-                                         : Reason::Kind::Written,
+        Reason reason = {access.footprint->isOfEventIds() ? Reason::Kind::EventId
+                         : access.writes                  ? Reason::Kind::Reused
+                                                          : Reason::Kind::Written,
                          record.access->footprint};
         latest = {from, access.pipe, record.statement, index, trips, reason};
         horizon = order.start(*latest);
@@ -216,7 +215,7 @@ private:
         if (barriers[number(access->pipe)] > index)
           access->precedes |= bit(access->pipe);
       }
-    llvm::erase_if(scope.summary, [](const Access &id) { return !id.footprint->buffer && !id.footprint->window; });
+    llvm::erase_if(scope.summary, [](const Access &each) { return each.footprint->isOfEventIds(); });
   }
 
   Scope &scope;

@@ -2,10 +2,10 @@
 #include "dialects/PTO/PipeOps.h"
 #include "dialects/Source/Names.h"
 #include "passes/Analysis/Accesses.h"
-#include "passes/Analysis/Reservations.h"
 #include "passes/LowerToTilePipes/Pass.h"
 #include "passes/Utils/IndexBuilder.h"
 #include "passes/Utils/PipeRing.h"
+#include "passes/Utils/Reservations.h"
 #include "target/SlotCredits.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"

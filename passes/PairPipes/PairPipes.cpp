@@ -1,11 +1,11 @@
 #include "dialects/ObjectFifo/Ops.h"
 #include "dialects/PTO/PipeOps.h"
 #include "passes/Analysis/FlagIds.h"
-#include "passes/Analysis/Reservations.h"
 #include "passes/PairPipes/Numbered.h"
 #include "passes/PairPipes/Pass.h"
 #include "passes/Utils/CrossCoreUse.h"
 #include "passes/Utils/IndexBuilder.h"
+#include "passes/Utils/Reservations.h"
 
 #include "llvm/ADT/MapVector.h"
 

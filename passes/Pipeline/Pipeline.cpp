@@ -38,14 +38,6 @@
 using namespace mlir;
 using namespace sluice;
 
-/// The passes after the proof, in order. They have no options.
-static constexpr std::array lowerings = {
-    createPlacePops,     createCompleteOps,   createExpandFifos,      createSplitTiles,   createSplitFifos,
-    createLowerAccesses, createPipelineLoops, createUnrollShortLoops, createChooseDepths, createPlanMemory,
-    createInsertSync,    createBindPops,      createRotateSlots,      createLowerToPipes, createAssignFlags,
-    createPlanWorkspace, createSetUpFfts,     createMaintainCache,    createFitMatmuls,   createAddressSignals,
-    createThreadCounters};
-
 void sluice::buildFrontEnd(OpPassManager &passes, const std::string &entry) {
   passes.addPass(createSelectEntry({entry}));
   passes.addPass(createAdaptToTarget());
@@ -53,19 +45,47 @@ void sluice::buildFrontEnd(OpPassManager &passes, const std::string &entry) {
 }
 
 void sluice::buildLowering(OpPassManager &passes, const LoweringOptions &options) {
+  // The proof reads the loops as they were written, so that a refusal is in the author's terms.
   passes.addPass(createSeparateCores());
   passes.addPass(createCheckProtocol({options.requireProof}));
-  for (auto create : lowerings) {
-    passes.addPass(create());
-    if (create == createExpandFifos && options.onlyTilePipes) {
-      passes.addPass(createLowerToTilePipes());
-      passes.addPass(createPlacePops());
-    }
-    if (create == createSplitFifos)
-      passes.addPass(createChooseTransports({.bothCores = options.onlyTilePipes}));
-    if (create == createCompleteOps && options.forAscendC)
-      passes.addPass(createPrepareAscendC());
+
+  // Spell things out, so that every tile and every copy is there to be scheduled.
+  passes.addPass(createPlacePops());
+  passes.addPass(createCompleteOps());
+  if (options.forAscendC)
+    passes.addPass(createPrepareAscendC());
+  passes.addPass(createExpandFifos());
+  if (options.onlyTilePipes) {
+    passes.addPass(createLowerToTilePipes());
+    passes.addPass(createPlacePops());
   }
+  passes.addPass(createSplitTiles());
+
+  // Lower the FIFOs to pools, with a wait, a slot and a post for each object.
+  passes.addPass(createSplitFifos());
+  passes.addPass(createChooseTransports({.bothCores = options.onlyTilePipes}));
+  passes.addPass(createLowerAccesses());
+
+  // Schedule. Stages take the copies that they need before the rest are shared out, and sync follows the addresses.
+  passes.addPass(createPipelineLoops());
+  passes.addPass(createUnrollShortLoops());
+  passes.addPass(createChooseDepths());
+  passes.addPass(createPlanMemory());
+  passes.addPass(createInsertSync());
+
+  // Cross the cores. Pipes need their ids in a row, so they choose first, and the flags settle each ring's size.
+  passes.addPass(createBindPops());
+  passes.addPass(createRotateSlots());
+  passes.addPass(createLowerToPipes());
+  passes.addPass(createAssignFlags());
+  passes.addPass(createPlanWorkspace());
+  passes.addPass(createSetUpFfts());
+
+  // Finish. Counters stay variables until here, so that no other pass has to rebuild a loop.
+  passes.addPass(createMaintainCache());
+  passes.addPass(createFitMatmuls());
+  passes.addPass(createAddressSignals());
+  passes.addPass(createThreadCounters());
   if (options.unroll)
     passes.addPass(createUnrollRotations());
 }
@@ -82,18 +102,16 @@ struct PipelineFlags : PassPipelineOptions<PipelineFlags> {
 } // namespace
 
 void sluice::registerPasses() {
-  registerPass([] { return createSelectEntry(); });
-  registerPass(createAdaptToTarget);
-  registerPass(createPairPipes);
-  registerPass(createLowerToTilePipes);
-  registerPass([] { return createChooseTransports(); });
-  registerPass([] { return createSeparateCores(); });
-  registerPass([] { return createCheckProtocol(); });
-  for (auto create : lowerings)
+  for (auto create : std::initializer_list<std::unique_ptr<Pass> (*)()>{
+           createAdaptToTarget,  createAddressSignals,  createAssignFlags,      createBindPops,
+           createCheckProtocol,  createChooseDepths,    createChooseTransports, createCompleteOps,
+           createExpandFifos,    createFitMatmuls,      createInsertSync,       createLowerAccesses,
+           createLowerToAscendC, createLowerToPipes,    createLowerToTilePipes, createMaintainCache,
+           createPairPipes,      createPipelineLoops,   createPlacePops,        createPlanMemory,
+           createPlanWorkspace,  createPrepareAscendC,  createRotateSlots,      createSelectEntry,
+           createSeparateCores,  createSetUpFfts,       createSplitFifos,       createSplitTiles,
+           createThreadCounters, createUnrollRotations, createUnrollShortLoops})
     registerPass(create);
-  registerPass(createUnrollRotations);
-  registerPass(createPrepareAscendC);
-  registerPass(createLowerToAscendC);
   PassPipelineRegistration<PipelineFlags>(
       "sluice-pipeline", "Select the entry and lower it", [](OpPassManager &passes, const PipelineFlags &flags) {
         buildFrontEnd(passes, flags.entry);

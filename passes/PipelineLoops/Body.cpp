@@ -162,9 +162,9 @@ private:
       isUnbounded |= !trips;
       objects = std::min(objects * std::clamp<int64_t>(trips.value_or(1), 1, INT32_MAX), int64_t{INT32_MAX});
     }
-    Channel &channel = body.channels[pool];
-    channel = {step, symbols.lookup<EndpointOp>(post.getEndpoint()).getRole() == Role::Fills, channel.objects + objects,
-               channel.isUnbounded || isUnbounded};
+    Traffic &end = body.traffic[pool];
+    end = {step, symbols.lookup<EndpointOp>(post.getEndpoint()).getRole() == Role::Fills, end.objects + objects,
+           end.isUnbounded || isUnbounded};
   }
 
   void keepTogether(int a, int b) {

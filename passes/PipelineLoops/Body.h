@@ -31,8 +31,8 @@ struct Tile {
   bool local = false;
 };
 
-/// This core's end of a FIFO between the cores.
-struct Channel {
+/// What a trip moves through this core's end of a FIFO between the cores.
+struct Traffic {
   /// One of its steps. They all share a stage.
   int step = 0;
   bool sends = false;
@@ -59,7 +59,7 @@ struct Body {
   /// The second step's stage must not be earlier than the first's.
   llvm::SmallVector<std::pair<int, int>, 0> order;
   llvm::MapVector<pto::AllocTileOp, Tile> tiles;
-  llvm::MapVector<objectfifo::PoolOp, Channel> channels;
+  llvm::MapVector<objectfifo::PoolOp, Traffic> traffic;
 };
 
 /// Calls `visit` for each value that `op`, or anything inside it, takes from outside.

@@ -2,7 +2,7 @@
 
 #include "dialects/PTO/Kernel.h"
 #include "passes/Analysis/Channels.h"
-#include "passes/Analysis/Load.h"
+#include "passes/Analysis/Estimates.h"
 #include "passes/Analysis/Origins.h"
 #include "passes/PipelineLoops/Stages.h"
 
@@ -112,8 +112,9 @@ private:
     for (const Step &step : body->steps)
       if (step.stage && step.op->walk([](Operation *op) { return WalkResult(failure(isLoad(op))); }).wasInterrupted())
         return std::nullopt;
-    bool loadsEarly = llvm::any_of(llvm::make_second_range(body->tiles),
-                                   [&](const Tile &tile) { return tile.local && getLagSpan(*body, tile, 2); });
+    bool loadsEarly = llvm::any_of(llvm::make_second_range(body->tiles), [&](const Tile &tile) {
+      return tile.local && getLagSpan(*body, tile, prefetchLag);
+    });
     return loadsEarly ? std::move(body) : std::nullopt;
   }
 

@@ -7,6 +7,9 @@
 
 namespace sluice::pipelining {
 
+/// The loads and the rest are one trip and one stage apart, and a lag is counted for two stages.
+inline constexpr int prefetchLag = 2;
+
 /// A core issues in order, and stops while a pipe's queue is full. So after a trip with more instructions than that
 /// holds, the next trip's loads start late, however many copies their tiles have.
 struct Prefetch {

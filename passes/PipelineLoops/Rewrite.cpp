@@ -2,6 +2,7 @@
 
 #include "dialects/Source/Names.h"
 #include "passes/Analysis/Bounds.h"
+#include "passes/Analysis/Trace.h"
 #include "passes/PipelineLoops/Stages.h"
 #include "passes/Utils/IndexBuilder.h"
 

@@ -69,15 +69,15 @@ llvm::Error assignEarliest(Bodies &bodies) {
       Body &body = bodies[side], &other = bodies[1 - side];
       for (auto [first, second] : body.order)
         changed |= raise(body.steps[second], body.steps[first].stage);
-      for (auto [pool, channel] : body.channels) {
-        int stage = body.steps[channel.step].stage;
-        if (!channel.sends)
+      for (auto [pool, end] : body.traffic) {
+        int stage = body.steps[end.step].stage;
+        if (!end.sends)
           continue;
-        if (stage >= static_cast<int>(body.channels.size()))
+        if (stage >= static_cast<int>(body.traffic.size()))
           return llvm::createStringError("what it sends through @" + pool.getSymName() +
                                          " depends on the reply to an earlier object of that FIFO, or shares a tile "
                                          "or a tensor with that reply from trip to trip");
-        changed |= raise(other.steps[other.channels[pool].step], stage + 1);
+        changed |= raise(other.steps[other.traffic[pool].step], stage + 1);
       }
     }
   }
@@ -87,8 +87,8 @@ llvm::Error assignEarliest(Bodies &bodies) {
 /// Sends stay where they are. Other steps move as late as they can without more bytes having to wait for a stage.
 void sink(Body &body) {
   std::set<int> stages;
-  for (const Channel &channel : llvm::make_second_range(body.channels))
-    stages.insert(body.steps[channel.step].stage);
+  for (const Traffic &end : llvm::make_second_range(body.traffic))
+    stages.insert(body.steps[end.step].stage);
   for (Step &step : body.steps)
     raise(step, *stages.begin());
   for (auto stage = stages.begin(); std::next(stage) != stages.end(); ++stage) {
@@ -97,9 +97,9 @@ void sink(Body &body) {
     for (auto [index, step] : llvm::enumerate(body.steps))
       if (step.stage != *stage)
         step.stage < *stage ? network.connect(early, index) : network.connect(index, late);
-    for (const Channel &channel : llvm::make_second_range(body.channels))
-      if (channel.sends && body.steps[channel.step].stage == *stage)
-        network.connect(early, channel.step);
+    for (const Traffic &end : llvm::make_second_range(body.traffic))
+      if (end.sends && body.steps[end.step].stage == *stage)
+        network.connect(early, end.step);
     for (auto [first, second] : body.order)
       network.connect(second, first);
     for (auto &[declaration, tile] : body.tiles) {

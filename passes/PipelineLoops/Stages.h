@@ -3,7 +3,6 @@
 #ifndef SLUICE_PASSES_PIPELINELOOPS_STAGES_H
 #define SLUICE_PASSES_PIPELINELOOPS_STAGES_H
 
-#include "passes/Analysis/Trace.h"
 #include "passes/PipelineLoops/Body.h"
 
 namespace sluice::pipelining {

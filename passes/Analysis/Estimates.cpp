@@ -1,4 +1,4 @@
-#include "passes/Analysis/Load.h"
+#include "passes/Analysis/Estimates.h"
 
 #include "dialects/ObjectFifo/Ops.h"
 #include "target/Costs.h"
@@ -59,10 +59,10 @@ double sluice::estimateRuns(Operation *op, Operation *ancestor, int unknownTrips
   return runs;
 }
 
-Load::Load(Operation *loop, int unknownTrips) {
+PipeCycles::PipeCycles(Operation *loop, int unknownTrips) {
   loop->walk([&](pto::TileOp op) {
     cycles[static_cast<int>(op.getPipe())] += estimateCycles(op) * estimateRuns(op, loop, unknownTrips);
   });
 }
 
-double Load::total() const { return std::accumulate(cycles.begin(), cycles.end(), 0.0); }
+double PipeCycles::total() const { return std::accumulate(cycles.begin(), cycles.end(), 0.0); }

@@ -1,7 +1,7 @@
 // Finding local bytes that can be kept for the whole kernel.
 
-#ifndef SLUICE_PASSES_ANALYSIS_RESERVATIONS_H
-#define SLUICE_PASSES_ANALYSIS_RESERVATIONS_H
+#ifndef SLUICE_PASSES_UTILS_RESERVATIONS_H
+#define SLUICE_PASSES_UTILS_RESERVATIONS_H
 
 #include "mlir/IR/BuiltinOps.h"
 
@@ -13,4 +13,4 @@ mlir::LogicalResult placeReservations(mlir::ModuleOp module);
 
 } // namespace sluice
 
-#endif // SLUICE_PASSES_ANALYSIS_RESERVATIONS_H
+#endif // SLUICE_PASSES_UTILS_RESERVATIONS_H

@@ -1,4 +1,4 @@
-#include "passes/Analysis/Reservations.h"
+#include "passes/Utils/Reservations.h"
 
 #include "dialects/PTO/Kernel.h"
 #include "dialects/PTO/PipeOps.h"

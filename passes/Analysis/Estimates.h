@@ -1,7 +1,7 @@
 // Estimates of how long ops keep their pipes busy. They steer choices and decide nothing about correctness.
 
-#ifndef SLUICE_PASSES_ANALYSIS_LOAD_H
-#define SLUICE_PASSES_ANALYSIS_LOAD_H
+#ifndef SLUICE_PASSES_ANALYSIS_ESTIMATES_H
+#define SLUICE_PASSES_ANALYSIS_ESTIMATES_H
 
 #include "dialects/PTO/Ops.h"
 
@@ -23,8 +23,8 @@ inline constexpr int typicalTrips = 8;
 double estimateRuns(mlir::Operation *op, mlir::Operation *ancestor, int unknownTrips = typicalTrips);
 
 /// The cycles of each pipe in one trip of a loop, or in a whole section.
-struct Load {
-  explicit Load(mlir::Operation *loop, int unknownTrips = typicalTrips);
+struct PipeCycles {
+  explicit PipeCycles(mlir::Operation *loop, int unknownTrips = typicalTrips);
 
   double busiest() const { return *llvm::max_element(cycles); }
   double total() const;
@@ -34,4 +34,4 @@ struct Load {
 
 } // namespace sluice
 
-#endif // SLUICE_PASSES_ANALYSIS_LOAD_H
+#endif // SLUICE_PASSES_ANALYSIS_ESTIMATES_H
