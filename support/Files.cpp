@@ -2,23 +2,50 @@
 
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/Process.h"
+#include "llvm/Support/Signals.h"
 
 #include <filesystem>
+#include <list>
 
 using namespace llvm;
 namespace fs = sys::fs;
 
 namespace {
 
-/// `path` without links, so that writing through a link does not replace the link.
+/// `path` without links, so that writing through a link does not replace the link, even one that leads nowhere yet.
 std::string resolve(StringRef path) {
+  namespace files = std::filesystem;
+  constexpr int maxLinks = 40;
   std::error_code error;
-  std::filesystem::path whole = std::filesystem::weakly_canonical(std::filesystem::absolute(path.str(), error), error);
+  files::path whole = files::absolute(path.str(), error);
+  for (int links = 0; links < maxLinks && files::is_symlink(whole, error); ++links)
+    whole = whole.parent_path() / files::read_symlink(whole, error);
+  whole = files::weakly_canonical(whole, error);
   return error ? path.str() : whole.string();
 }
 
-/// A device or a pipe, which a new file must not replace.
-bool isStream(StringRef path) { return path == "-" || (fs::exists(path) && !fs::is_regular_file(path)); }
+/// A device, a pipe or a file that the shell has opened, which a new file must not replace.
+bool isStream(StringRef path) {
+  return path == "-" || path.starts_with("/dev/std") || path.starts_with("/dev/fd/") ||
+         path.starts_with("/proc/self/fd/") || (fs::exists(path) && !fs::is_regular_file(path));
+}
+
+std::error_code findObstacle(StringRef path) {
+  fs::file_status status;
+  std::error_code error = fs::status(path, status);
+  if (fs::is_directory(status))
+    return make_error_code(std::errc::is_a_directory);
+  if (isStream(path))
+    return {};
+  if (error && error != std::errc::no_such_file_or_directory)
+    return error;
+  // Renaming would replace a read-only file.
+  if (!error && (!(status.permissions() & fs::all_write) || !fs::can_write(path)))
+    return make_error_code(std::errc::permission_denied);
+  return fs::access(sys::path::parent_path(resolve(path)), fs::AccessMode::Write);
+}
 
 /// llvm::writeToOutput would keep the file, and then abort, if the disk were full.
 std::error_code write(raw_fd_ostream &file, StringRef contents) {
@@ -27,6 +54,41 @@ std::error_code write(raw_fd_ostream &file, StringRef contents) {
   file.clear_error();
   return error;
 }
+
+/// Writes the file that is to take the place of `path`, and removes it again unless it is kept. fs::TempFile would
+/// replace each '%' in the folder's name.
+class Draft {
+public:
+  explicit Draft(StringRef path) : path(path), place(resolve(path)) {}
+  Draft(const Draft &) = delete;
+  ~Draft() {
+    if (name.empty())
+      return;
+    (void)fs::remove(name);
+    sys::DontRemoveFileOnSignal(name);
+  }
+
+  std::error_code fill(StringRef contents) {
+    name = (sys::path::parent_path(place) + "/.sluice-" + Twine(sys::Process::GetRandomNumber()) + ".tmp").str();
+    std::error_code error;
+    raw_fd_ostream file(name, error, fs::CD_CreateNew);
+    if (error) {
+      name.clear();
+      return error;
+    }
+    sys::RemoveFileOnSignal(name);
+    if (ErrorOr<fs::perms> permissions = fs::getPermissions(place))
+      (void)fs::setPermissions(name, *permissions);
+    return write(file, contents);
+  }
+
+  std::error_code keep() { return fs::rename(name, place); }
+
+  StringRef path;
+
+private:
+  std::string place, name;
+};
 
 Expected<std::string> readAll(fs::file_t file, uint64_t maxMiB) {
   std::string text;
@@ -57,35 +119,29 @@ Expected<std::string> sluice::readFile(StringRef path, uint64_t maxMiB) {
   return text ? std::move(text) : createFileError(path, text.takeError());
 }
 
+Error sluice::checkWritable(StringRef path) {
+  std::error_code error = findObstacle(path);
+  return error ? createFileError(path, error) : Error::success();
+}
+
 Error sluice::writeOutputs(ArrayRef<Output> outputs) {
-  std::vector<std::pair<fs::TempFile, StringRef>> staged;
-  auto discard = make_scope_exit([&] {
-    for (auto &[file, path] : staged)
-      consumeError(file.discard());
-  });
+  std::list<Draft> drafts;
   for (auto [path, contents] : outputs) {
-    if (isStream(path))
-      continue;
-    Expected<fs::TempFile> file = fs::TempFile::create(resolve(path) + ".%%%%%%.tmp");
-    if (!file)
-      return createFileError(path, file.takeError());
-    if (ErrorOr<fs::perms> permissions = fs::getPermissions(path))
-      (void)fs::setPermissions(file->FD, *permissions);
-    raw_fd_ostream stream(staged.emplace_back(std::move(*file), path).first.FD, /*shouldClose=*/false);
-    if (std::error_code error = write(stream, contents))
+    std::error_code error = findObstacle(path);
+    if (error || (!isStream(path) && (error = drafts.emplace_back(path).fill(contents))))
       return createFileError(path, error);
   }
   for (auto [path, contents] : outputs) {
     if (!isStream(path))
       continue;
     std::error_code error;
-    raw_fd_ostream stream(path, error);
+    raw_fd_ostream stream(path, error, fs::OF_Append);
     if (error || (error = write(stream, contents)))
       return createFileError(path, error);
   }
-  for (auto &[file, path] : staged)
-    if (Error error = file.keep(resolve(path)))
-      return createFileError(path, std::move(error));
+  for (Draft &draft : drafts)
+    if (std::error_code error = draft.keep())
+      return createFileError(draft.path, error);
   return Error::success();
 }
 

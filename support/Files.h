@@ -19,6 +19,9 @@ struct Output {
   llvm::StringRef contents;
 };
 
+/// The error that writing to `path` would give, as far as that can be told without changing anything.
+llvm::Error checkWritable(llvm::StringRef path);
+
 /// No file changes until all of them have been written in full beside their places.
 llvm::Error writeOutputs(llvm::ArrayRef<Output> outputs);
 inline llvm::Error writeFile(llvm::StringRef path, llvm::StringRef contents) {

@@ -7,6 +7,7 @@
 #include "tools/Frontend.h"
 #include "tools/Rehearsal.h"
 
+#include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/BuryPointer.h"
 
 using namespace mlir;
@@ -19,11 +20,12 @@ enum class Form { PtoCpp, Pto, AscendC };
 
 cl::opt<std::string> outputPath("o", cl::desc("The output file (default: standard output)"), cl::value_desc("file"),
                                 cl::init("-"), cl::sub(compileCommand()), cl::cat(optionCategory()));
-cl::opt<Form> form("emit", cl::desc("What to write"), cl::init(Form::PtoCpp),
-                   cl::values(clEnumValN(Form::PtoCpp, "pto-cpp", "pto-isa C++ with its launcher (default)"),
-                              clEnumValN(Form::Pto, "pto", "IR for ptoas --pto-level=level3"),
-                              clEnumValN(Form::AscendC, "ascendc", "Ascend C with its launcher")),
-                   cl::sub(compileCommand()), cl::cat(optionCategory()));
+cl::opt<Form>
+    form("emit", cl::desc("What to write"), cl::init(Form::PtoCpp),
+         cl::values(clEnumValN(Form::PtoCpp, "pto-cpp", "pto-isa C++ with its launcher (default)"),
+                    clEnumValN(Form::Pto, "pto", "IR for ptoas --pto-level=level3 (default for -o X.pto)"),
+                    clEnumValN(Form::AscendC, "ascendc", "Ascend C with its launcher (default for -o X.asc)")),
+         cl::sub(compileCommand()), cl::cat(optionCategory()));
 cl::opt<std::string> headerPath("header", cl::desc("Also write the launcher's C header"), cl::value_desc("file"),
                                 cl::sub(compileCommand()), cl::cat(optionCategory()));
 cl::opt<PtoasVersion> ptoasVersion("ptoas-version", cl::desc("The spelling of --emit pto"),
@@ -32,26 +34,32 @@ cl::opt<PtoasVersion> ptoasVersion("ptoas-version", cl::desc("The spelling of --
                                               clEnumValN(PtoasVersion::V027, "0.27", "ptoas 0.27")),
                                    cl::sub(compileCommand()), cl::cat(optionCategory()));
 
-/// What is wrong with the options, if anything.
-StringRef checkUsage() {
+ExitStatus checkUsage() {
+  if (!kernelArguments().empty())
+    return reportUsageError("compile takes one file, and not '" + kernelArguments().front() +
+                            "'; a kernel gets its arguments from its launcher, or from check and run");
+  if (inputIsCpp())
+    return reportUsageError("compile takes MLIR; a C++ kernel is for check and run");
   if (!headerPath.empty() && form == Form::Pto)
-    return "--header needs a launcher, which --emit pto does not have";
+    return reportUsageError("--header needs a launcher, which --emit pto does not have");
   if (ptoasVersion.getNumOccurrences() && form != Form::Pto)
-    return "--ptoas-version needs --emit pto";
-  if (isSameFile(outputPath, inputPath()) || isSameFile(headerPath, inputPath()))
-    return "an output would overwrite the kernel's source";
-  if (isSameFile(outputPath, headerPath))
-    return "-o and --header name the same file";
-  return {};
+    return reportUsageError("--ptoas-version needs --emit pto");
+  SmallVector<StringRef> outputs = {outputPath};
+  if (!headerPath.empty())
+    outputs.push_back(headerPath);
+  return checkOutputs(outputs, inputPath());
 }
 
 } // namespace
 
 ExitStatus sluice::compile() {
-  if (StringRef complaint = checkUsage(); !complaint.empty()) {
-    reportError(complaint);
-    return WrongUsage;
-  }
+  if (!form.getNumOccurrences())
+    form = llvm::StringSwitch<Form>(outputPath)
+               .EndsWith(".pto", Form::Pto)
+               .EndsWith(".asc", Form::AscendC)
+               .Default(Form::PtoCpp);
+  if (ExitStatus status = checkUsage())
+    return status;
   Frontend frontend;
   std::vector<OwningOpRef<ModuleOp>> owners = frontend.loadAll();
   SmallVector<ModuleOp> kernels = llvm::map_to_vector(owners, [](const auto &owner) { return owner.get(); });

@@ -2,17 +2,18 @@
 
 #include "dialects/Source/Source.h"
 #include "passes/LowerToAscendC/Pass.h"
-#include "passes/Pipeline/Pipeline.h"
 #include "passes/SelectEntry/Entries.h"
 
 #include "mlir/Pass/PassManager.h"
+#include "llvm/Support/Path.h"
 
 using namespace mlir;
 using namespace sluice;
 namespace cl = llvm::cl;
 
 cl::SubCommand &sluice::compileCommand() {
-  static cl::SubCommand command("compile", "Lower a kernel, and print it as C++ or as PTO IR");
+  static cl::SubCommand command("compile",
+                                "Lower a kernel, and print it as pto-isa C++, as Ascend C or as IR for ptoas");
   return command;
 }
 
@@ -35,6 +36,8 @@ cl::opt<std::string> input(cl::Positional, cl::Required, cl::desc("FILE"), cl::s
 // Positional options take their turn in the order of their construction, so this one cannot be in another file.
 cl::list<std::string> arguments(cl::Positional, cl::desc("[NAME=NUMBER | NAME=X.npy]..."), cl::sub(checkCommand()),
                                 cl::sub(runCommand()), cl::cat(optionCategory()));
+// Taken only so that `compile` can say why it has no use for them.
+cl::list<std::string> strayArguments(cl::Positional, cl::sub(compileCommand()), cl::cat(optionCategory()));
 cl::opt<std::string> entry("entry", cl::desc("The kernel to take, if FILE has several"), cl::value_desc("name"),
                            cl::sub(everyCommand), cl::cat(optionCategory()));
 cl::opt<bool> requireProof("require-proof", cl::desc("Refuse a FIFO protocol that can be neither proved nor refuted"),
@@ -49,10 +52,14 @@ cl::opt<std::string> target("target",
 
 StringRef sluice::inputPath() { return input; }
 StringRef sluice::targetName() { return target; }
-StringRef sluice::entryName() { return entry; }
-ArrayRef<std::string> sluice::kernelArguments() { return arguments; }
+StringRef sluice::entryName() { return StringRef(entry).drop_front(StringRef(entry).starts_with("@")); }
+ArrayRef<std::string> sluice::kernelArguments() { return compileCommand() ? strayArguments : arguments; }
 
-Frontend::Frontend() : context(createKernelContext()), diagnostics(sources, context.get()) {}
+bool sluice::inputIsCpp() {
+  return llvm::is_contained({".cpp", ".cc", ".cxx", ".cce"}, llvm::sys::path::extension(input));
+}
+
+Frontend::Frontend() : context(createKernelContext()), diagnostics(sources, context.get()) { omitLongLines(sources); }
 
 OwningOpRef<ModuleOp> Frontend::parse() {
   auto source = readSource(input);
@@ -71,7 +78,7 @@ OwningOpRef<ModuleOp> Frontend::select(OwningOpRef<ModuleOp> module, const std::
   return module && succeeded(passes.run(*module)) ? std::move(module) : nullptr;
 }
 
-OwningOpRef<ModuleOp> Frontend::load() { return select(parse(), entry); }
+OwningOpRef<ModuleOp> Frontend::load() { return select(parse(), entryName().str()); }
 
 std::vector<OwningOpRef<ModuleOp>> Frontend::loadAll() {
   OwningOpRef<ModuleOp> module = parse();
@@ -81,7 +88,7 @@ std::vector<OwningOpRef<ModuleOp>> Frontend::loadAll() {
   if (entry.empty())
     entries = separateEntries(std::move(module));
   else
-    entries.push_back({std::move(module), entry});
+    entries.push_back({std::move(module), entryName().str()});
   std::vector<OwningOpRef<ModuleOp>> kernels;
   for (Entry &each : entries)
     if (!kernels.emplace_back(select(std::move(each.module), each.name)))

@@ -26,8 +26,9 @@ ExitStatus simulate();
 llvm::StringRef inputPath();
 llvm::StringRef targetName();
 llvm::StringRef entryName();
-/// The NAME=VALUE words that follow FILE in `check` and `run`.
+/// The words that follow FILE.
 llvm::ArrayRef<std::string> kernelArguments();
+bool inputIsCpp();
 
 /// Owns the source and the context, and prints diagnostics to stderr.
 class Frontend {

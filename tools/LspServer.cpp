@@ -8,6 +8,7 @@
 #include "tools/Editor.h"
 #include "tools/Tool.h"
 
+#include "mlir/Support/ToolUtilities.h"
 #include "mlir/Tools/lsp-server-support/Transport.h"
 #include "mlir/Tools/mlir-lsp-server/MlirLspServerMain.h"
 
@@ -23,6 +24,9 @@ namespace json = llvm::json;
 
 namespace {
 
+llvm::cl::opt<bool> stdio("stdio", llvm::cl::desc("Has no effect; some editors pass it"),
+                          llvm::cl::cat(optionCategory()));
+
 template <typename Params>
 std::optional<Params> match(const json::Object &message, StringRef method) {
   Params params;
@@ -34,13 +38,26 @@ std::optional<Params> match(const json::Object &message, StringRef method) {
 /// The JSON of a location only borrows the text of its URI.
 json::Value ownCopy(const json::Value &value) { return cantFail(json::parse(llvm::formatv("{0}", value).str())); }
 
-/// MLIR's server has no guard of its own, so it gets an empty file in place of one that would crash it.
-bool wouldCrashParser(StringRef text) {
+/// A lit test of several parts is no kernel file, and MLIR's server knows how to split it.
+bool isSplitTest(StringRef text) { return text.contains("-split-input-file"); }
+
+/// To an editor, a byte-order mark that it has kept is one column.
+std::string withoutMark(StringRef text) { return text.consume_front("\xEF\xBB\xBF") ? " " + text.str() : text.str(); }
+
+/// What MLIR's server gets in place of `text`. It has no guard against what crashes its parser, and it cuts every file
+/// at comments that start like lit's marker.
+std::string forServer(std::string text) {
   llvm::SourceMgr sources;
-  sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBufferCopy(text), {});
+  sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(text), {});
   MLIRContext context(MLIRContext::Threading::DISABLED);
   ScopedDiagnosticHandler silence(&context, [](Diagnostic &) {});
-  return failed(checkNesting(sources, &context));
+  if (failed(checkNesting(sources, &context)))
+    return "";
+  StringRef marker = kDefaultSplitMarker;
+  if (!isSplitTest(text))
+    for (size_t at = text.find(marker); at != std::string::npos; at = text.find(marker, at))
+      text[at + marker.size() - 1] = ' ';
+  return text;
 }
 
 class Documents {
@@ -50,16 +67,16 @@ public:
     if (auto opened = match<lsp::DidOpenTextDocumentParams>(message, "textDocument/didOpen")) {
       const lsp::TextDocumentItem &file = opened->textDocument;
       unpublished.push_back({file.uri, file.version, texts[file.uri.file()] = file.text});
-      if (wouldCrashParser(file.text))
-        (*message.getObject("params")->getObject("textDocument"))["text"] = "";
+      (*message.getObject("params")->getObject("textDocument"))["text"] = forServer(withoutMark(file.text));
     } else if (auto changed = match<lsp::DidChangeTextDocumentParams>(message, "textDocument/didChange")) {
       const lsp::VersionedTextDocumentIdentifier &file = changed->textDocument;
       auto text = texts.find(file.uri.file());
-      if (text != texts.end() &&
-          succeeded(lsp::TextDocumentContentChangeEvent::applyTo(changed->contentChanges, text->second)))
-        unpublished.push_back({file.uri, file.version, text->second});
-      if (text != texts.end() && wouldCrashParser(text->second))
-        (*message.getObject("params"))["contentChanges"] = json::Array{json::Object{{"text", ""}}};
+      if (text == texts.end() ||
+          failed(lsp::TextDocumentContentChangeEvent::applyTo(changed->contentChanges, text->second)))
+        return;
+      unpublished.push_back({file.uri, file.version, text->second});
+      (*message.getObject("params"))["contentChanges"] =
+          json::Array{json::Object{{"text", forServer(withoutMark(text->second))}}};
     } else if (auto closed = match<lsp::DidCloseTextDocumentParams>(message, "textDocument/didClose")) {
       texts.erase(closed->textDocument.uri.file());
     }
@@ -74,9 +91,8 @@ public:
     if (message.getString("method") != "textDocument/publishDiagnostics")
       return;
     json::Object &params = *message.getObject("params");
-    // A lit test of several parts is no kernel file, and the server knows how to split it.
-    if (std::optional<Version> version = take(params); version && !StringRef(version->text).contains("\n// -----"))
-      params["diagnostics"] = ownCopy(diagnose(version->file, version->text));
+    if (std::optional<Version> version = take(params); version && !isSplitTest(version->text))
+      params["diagnostics"] = ownCopy(diagnose(version->file, withoutMark(version->text)));
   }
 
 private:

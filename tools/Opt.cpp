@@ -65,6 +65,7 @@ LogicalResult process(std::unique_ptr<llvm::MemoryBuffer> source, const PassPipe
   context->loadAllAvailableDialects();
   llvm::SourceMgr sources;
   sources.AddNewSourceBuffer(std::move(source), {});
+  omitLongLines(sources);
   if (!verifyDiagnostics) {
     SourceMgrDiagnosticHandler diagnostics(sources, context.get());
     return transform(sources, *context, requested, output);
@@ -88,6 +89,8 @@ int main(int argc, char **argv) {
   PassPipelineCLParser requested("", "Passes to run");
   if (!cl::ParseCommandLineOptions(argc, argv, "Runs Sluice's passes.\n", &llvm::errs()))
     return WrongUsage;
+  if (ExitStatus status = checkOutputs({outputPath}, inputPath))
+    return status;
 
   auto source = readSource(inputPath);
   if (!source)

@@ -6,7 +6,6 @@
 #include "dialects/Source/Source.h"
 #include "passes/EmitCpp/EmitCpp.h"
 #include "passes/EmitPto/EmitPto.h"
-#include "passes/Pipeline/Pipeline.h"
 #include "simulator/host/CppKernel.h"
 #include "simulator/interpreter/Interpreter.h"
 #include "simulator/machine/Text.h"
@@ -73,10 +72,6 @@ cl::opt<Bandwidths> bandwidths("bandwidths", cl::desc("The rates of copies"), cl
 cl::opt<int> crossCoreLatency("cross-core-latency", cl::desc("How long a cross-core signal travels (default: 0)"),
                               cl::value_desc("cycles"), runOnly, shown);
 
-bool inputIsCpp() {
-  return llvm::is_contained({".cpp", ".cc", ".cxx", ".cce"}, llvm::sys::path::extension(inputPath()));
-}
-
 /// Splits each NAME=VALUE, and returns what is wrong, if anything.
 std::string parseBindings(ArrayRef<std::string> words, std::vector<Binding> &bindings) {
   for (StringRef word : words) {
@@ -89,14 +84,16 @@ std::string parseBindings(ArrayRef<std::string> words, std::vector<Binding> &bin
   return {};
 }
 
+SmallVector<StringRef> reportPaths() {
+  SmallVector<StringRef> paths = {reportPath, tracePath, timelinePath};
+  llvm::erase(paths, "");
+  return paths;
+}
+
 /// The files that the run will write.
 SmallVector<StringRef> outputPaths(const Request &request) {
-  SmallVector<StringRef> paths;
-  for (Binding binding : request.saved)
-    paths.push_back(binding.value);
-  for (const cl::opt<std::string> *path : {&reportPath, &tracePath, &timelinePath})
-    if (!path->empty())
-      paths.push_back(*path);
+  SmallVector<StringRef> paths = llvm::to_vector(llvm::map_range(request.saved, std::mem_fn(&Binding::value)));
+  paths.append(reportPaths());
   return paths;
 }
 
@@ -122,17 +119,15 @@ std::string checkUsage(Request &request) {
     return "--max-memory must be positive";
   if (crossCoreLatency < 0 || !(absoluteTolerance >= 0) || !(relativeTolerance >= 0))
     return "--cross-core-latency, --atol and --rtol cannot be negative";
-  SmallVector<StringRef> paths = outputPaths(request);
-  for (auto [index, path] : llvm::enumerate(paths)) {
-    auto isThis = [&, path = path](StringRef other) { return isSameFile(path, other); };
-    if (isThis(inputPath()))
-      return "an output would overwrite the kernel's source";
-    if (llvm::any_of(request.expected, [&](Binding binding) { return isThis(binding.value); }))
-      return text("an output would overwrite '", path, "', which --expect reads");
-    if (llvm::any_of(ArrayRef(paths).take_front(index),
-                     [&, path = path](StringRef other) { return other == path || isThis(other); }))
-      return text("two outputs would go to '", path, "'");
-  }
+  for (StringRef path : outputPaths(request))
+    for (Binding binding : request.expected)
+      if (isSameFile(path, binding.value))
+        return text("an output would overwrite '", path, "', which --expect reads");
+  // --save may, so that one run's result can be the next one's input.
+  for (StringRef path : reportPaths())
+    for (Binding binding : request.given)
+      if (isSameFile(path, binding.value))
+        return text("an output would overwrite '", path, "', which is given as ", binding.name);
   return {};
 }
 
@@ -207,7 +202,7 @@ private:
     if (!kernel || failed(readData(kernel->signature, request, data)))
       return KernelAtFault;
     std::optional<sim::Simulation> simulation = report(kernel->run(launch, data.inputs));
-    return simulation && simulation->outcome.finished ? conclude(kernel->signature, *simulation) : KernelAtFault;
+    return isUsable(simulation) ? conclude(kernel->signature, *simulation) : KernelAtFault;
   }
 
   /// Runs the C++ that `compile` prints for a lowered module. Its lines are those of FILE.cpp in diagnostics.
@@ -241,7 +236,7 @@ private:
       StringRef activity = std::exchange(progress.activity, "checking the source in");
       source = interpret(*module, checkOnly);
       progress.activity = activity;
-      if (!source || !source->outcome.finished || (!launch.computes && !faultKinds.empty()) ||
+      if (!isUsable(source) || (!launch.computes && !faultKinds.empty()) ||
           failed(frontend.lower(*module, {.forAscendC = form == Form::AscendC})) ||
           (form == Form::AscendC && failed(frontend.selectAscendC(*module))))
         return KernelAtFault;
@@ -254,11 +249,17 @@ private:
     }
     std::optional<sim::Simulation> simulation =
         form == Form::PtoCpp ? runThroughCpp(*module) : interpret(*module, launch);
-    if (!simulation || !simulation->outcome.finished)
+    if (!isUsable(simulation))
       return KernelAtFault;
     if (source)
       adopt(*source, *simulation);
     return conclude(*signature, *simulation);
+  }
+
+  /// Whether a run has ended, and on arrays that suit the kernel. The first run has the author's own views.
+  bool isUsable(const std::optional<sim::Simulation> &simulation) {
+    return simulation && simulation->outcome.finished &&
+           (std::exchange(hasCheckedShapes, true) || succeeded(checkShapes(*simulation, request, data)));
   }
 
   std::optional<sim::Simulation> interpret(ModuleOp module, const sim::Launch &how) {
@@ -268,21 +269,19 @@ private:
   /// Prints the faults of a run, but for the kinds that an earlier run has explained.
   std::optional<sim::Simulation> report(std::optional<sim::Simulation> simulation) {
     progress.clear();
-    if (simulation)
-      printFaults(*simulation);
-    return simulation;
-  }
-
-  void printFaults(sim::Simulation &simulation) {
-    std::vector<sim::Fault> &faults = simulation.outcome.faults;
+    if (!simulation)
+      return simulation;
+    std::vector<sim::Fault> &faults = simulation->outcome.faults;
     std::erase_if(faults, [&](const sim::Fault &fault) { return faultKinds.contains(fault.kind); });
     for (const sim::Fault &fault : faults) {
-      simulation.emit(fault);
+      simulation->emit(fault);
       faultKinds.insert(fault.kind);
     }
-    if (!std::exchange(hasWarned, hasWarned || !simulation.outcome.warnings.empty()))
-      for (const sim::Note &warning : simulation.outcome.warnings)
-        emitWarning(simulation.sites[warning.where.site].loc) << warning.message;
+    if (!hasWarned)
+      for (const sim::Note &warning : simulation->outcome.warnings)
+        emitWarning(simulation->sites[warning.where.site].loc) << warning.message;
+    hasWarned |= !simulation->outcome.warnings.empty();
+    return simulation;
   }
 
   /// Carries over what lowering may have lost: the source's faults, and views that it declares but does not use.
@@ -342,7 +341,7 @@ private:
   }
 
   Frontend frontend;
-  bool hasWarned = false;
+  bool hasWarned = false, hasCheckedShapes = false;
   Request request;
   Data data;
   sim::Launch launch;
@@ -354,10 +353,10 @@ private:
 
 ExitStatus sluice::simulate() {
   Request request;
-  if (std::string complaint = checkUsage(request); !complaint.empty()) {
-    reportError(complaint);
-    return WrongUsage;
-  }
+  if (std::string complaint = checkUsage(request); !complaint.empty())
+    return reportUsageError(complaint);
+  if (ExitStatus status = checkOutputs(outputPaths(request), inputPath()))
+    return status;
   ExitStatus status = Session(std::move(request)).run();
   llvm::outs().flush();
   std::error_code error = llvm::outs().error();

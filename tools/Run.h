@@ -29,6 +29,9 @@ struct Data {
 /// Fills `data`, whose seed and limit must be set. Errors are located at the kernel's parameters.
 mlir::LogicalResult readData(const sim::Signature &signature, const Request &request, Data &data);
 
+/// Fails, with an error at the view, if a given or expected array has another shape than the kernel's views fix.
+mlir::LogicalResult checkShapes(const sim::Simulation &simulation, const Request &request, const Data &data);
+
 /// The .npy file of a buffer.
 std::string serialize(sim::Buffer &buffer);
 

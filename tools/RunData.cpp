@@ -23,7 +23,7 @@ npy::ElementType toNpy(ElementType type) {
   return {kind, static_cast<unsigned>(bytesOf(type))};
 }
 
-/// The machine's type for the elements of a file. Null for float64.
+/// The machine's type for the elements of a file. Null for floats of more than 32 bits.
 std::optional<ElementType> fromNpy(npy::ElementType type) {
   if (type.kind == npy::Kind::Bool)
     return ElementType::U8;
@@ -34,13 +34,16 @@ std::optional<ElementType> fromNpy(npy::ElementType type) {
 }
 
 /// `count` elements from `first` on. A long double holds every value of every type, on the hosts that matter.
-std::vector<long double> widen(std::optional<ElementType> type, const std::byte *data, int64_t first, int64_t count) {
-  if (!type) {
-    const auto *doubles = reinterpret_cast<const double *>(data) + first;
-    return {doubles, doubles + count};
-  }
+std::vector<long double> widen(npy::ElementType type, const std::byte *data, int64_t first, int64_t count) {
+  data += first * type.bytes;
+  auto copyAs = [&]<typename T>(T) {
+    return std::vector<long double>(reinterpret_cast<const T *>(data), reinterpret_cast<const T *>(data) + count);
+  };
+  std::optional<ElementType> known = fromNpy(type);
+  if (!known)
+    return type.bytes == sizeof(double) ? copyAs(0.0) : copyAs(0.0L);
   sim::Matrix matrix;
-  matrix.decode(*type, data + first * bytesOf(*type), 1, count);
+  matrix.decode(*known, data, 1, count);
   std::vector<long double> values;
   matrix.withType([&]<typename T>(T) { values.assign(matrix.values<T>().begin(), matrix.values<T>().end()); });
   return values;
@@ -154,7 +157,8 @@ private:
     std::optional<ElementType> ownType = parameter.takesAnyType ? fromNpy(array.type) : std::nullopt;
     if (!ownType && !array.type.fills(wanted))
       return error(parameter) << "needs elements of " << wanted.name() << ", but '" << binding.value << "' has "
-                              << array.type.name();
+                              << array.type.name() << ", in shape " << npy::formatShape(array.shape)
+                              << "; convert it with astype";
     bytesRead += std::ssize(array.data);
     std::string source = llvm::formatv("'{0}', of shape {1},", binding.value, npy::formatShape(array.shape));
     inputs.arrays[parameter.name] = {std::move(array.shape), std::move(array.data), std::move(source), ownType};
@@ -190,8 +194,7 @@ LogicalResult sluice::compare(const sim::Signature &signature, sim::Buffer &buff
 
   double usual = !isFloat(buffer.type) ? 0 : buffer.type == ElementType::BF16 ? 1e-2 : 1e-3;
   double absolute = tolerance.absolute.value_or(usual), relative = tolerance.relative.value_or(usual);
-  std::optional<ElementType> expectedType =
-      expected.type.fills(toNpy(buffer.type)) ? buffer.type : fromNpy(expected.type);
+  npy::ElementType type = toNpy(buffer.type), expectedType = expected.type.fills(type) ? type : expected.type;
   struct {
     int64_t index = 0;
     long double actual = 0, wanted = 0, distance = -1;
@@ -200,7 +203,7 @@ LogicalResult sluice::compare(const sim::Signature &signature, sim::Buffer &buff
   constexpr int64_t batch = 4096;
   for (int64_t first = 0; first < count; first += batch) {
     int64_t size = std::min(batch, count - first);
-    for (auto [index, actual, wanted] : llvm::enumerate(widen(buffer.type, buffer.data(buffer.size), first, size),
+    for (auto [index, actual, wanted] : llvm::enumerate(widen(type, buffer.data(buffer.size), first, size),
                                                         widen(expectedType, expected.data.data(), first, size))) {
       if (actual == wanted || (std::isnan(actual) && std::isnan(wanted)))
         continue;

@@ -92,8 +92,9 @@ Limit findLimit(const sim::Simulation &simulation, const sim::Launch &launch) {
             rank(busiest->stalls, simulation.sites)};
   if (outcome.queuesBlocks)
     return {"blocks", "the number of cores: some blocks wait for others to end; launch fewer, with more work each"};
-  return {"fill", text("filling and draining the pipes: ", pipe, " idles for ", atStart, " cycles at the start and ",
-                       atEnd, " at the end; more or smaller tiles in each block hide more of that")};
+  return {"fill",
+          text("filling and draining the pipes: ", pipe, " idles for ", sim::counted(atStart, "cycle"),
+               " at the start and ", atEnd, " at the end; more or smaller tiles in each block hide more of that")};
 }
 
 } // namespace

@@ -1,5 +1,7 @@
 #include "tools/Tool.h"
 
+#include "support/Files.h"
+
 #include "llvm/Config/llvm-config.h"
 #include "llvm/Support/PrettyStackTrace.h"
 #include "llvm/Support/Signals.h"
@@ -14,6 +16,8 @@ namespace {
 
 constexpr llvm::StringLiteral version = "0.1.0";
 llvm::StringRef toolName;
+
+void reportError(const llvm::Twine &message) { llvm::WithColor::error(llvm::errs(), toolName) << message << "\n"; }
 
 void exitOutOfMemory(void *, const char *, bool) {
   llvm::errs() << toolName << ": error: out of memory\n";
@@ -41,8 +45,9 @@ void sluice::setUpTool(llvm::StringLiteral name) {
   std::signal(SIGXFSZ, SIG_IGN);
 }
 
-void sluice::reportError(const llvm::Twine &message) {
-  llvm::WithColor::error(llvm::errs(), toolName) << message << "\n";
+ExitStatus sluice::reportUsageError(const llvm::Twine &message) {
+  reportError(message);
+  return WrongUsage;
 }
 
 ExitStatus sluice::reportFileError(llvm::StringRef action, llvm::Error error) {
@@ -50,4 +55,30 @@ ExitStatus sluice::reportFileError(llvm::StringRef action, llvm::Error error) {
     return Fine;
   reportError("cannot " + action + " " + toString(std::move(error)));
   return KernelAtFault;
+}
+
+ExitStatus sluice::checkOutputs(llvm::ArrayRef<llvm::StringRef> outputs, llvm::StringRef source) {
+  for (auto [index, path] : llvm::enumerate(outputs)) {
+    if (isSameFile(path, source))
+      return reportUsageError("an output would overwrite the kernel's source");
+    for (llvm::StringRef other : outputs.take_front(index))
+      if (other == path || isSameFile(other, path))
+        return reportUsageError("two outputs would go to '" + path + "'");
+  }
+  for (llvm::StringRef path : outputs)
+    if (llvm::Error error = checkWritable(path))
+      return reportFileError("write", std::move(error));
+  return Fine;
+}
+
+void sluice::omitLongLines(llvm::SourceMgr &sources) {
+  sources.setDiagHandler([](const llvm::SMDiagnostic &diagnostic, void *) {
+    constexpr size_t maxQuotedBytes = 1000;
+    if (diagnostic.getLineContents().size() <= maxQuotedBytes)
+      return diagnostic.print(nullptr, llvm::errs());
+    std::string place = (diagnostic.getFilename() + ":" + llvm::Twine(diagnostic.getLineNo()) + ":" +
+                         llvm::Twine(diagnostic.getColumnNo() + 1))
+                            .str();
+    llvm::SMDiagnostic(place, diagnostic.getKind(), diagnostic.getMessage()).print(nullptr, llvm::errs());
+  });
 }

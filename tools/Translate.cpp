@@ -23,7 +23,7 @@ enum class Translation { PtoCpp, Header, EmitC, Pto, Pto027, AscendC };
 cl::opt<std::string> inputPath(cl::Positional, cl::desc("FILE"), cl::init("-"), cl::cat(optionCategory()));
 cl::opt<std::string> outputPath("o", cl::desc("The output file"), cl::init("-"), cl::cat(optionCategory()));
 cl::opt<Translation>
-    translation(cl::desc("What to write"), cl::Required, cl::cat(optionCategory()),
+    translation(cl::desc("What to write"), cl::cat(optionCategory()),
                 cl::values(clEnumValN(Translation::PtoCpp, "to-pto-cpp", "pto-isa C++ with its launcher"),
                            clEnumValN(Translation::Header, "to-header", "The launcher's C header"),
                            clEnumValN(Translation::EmitC, "to-emitc", "The EmitC ops behind the C++"),
@@ -60,10 +60,15 @@ int main(int argc, char **argv) {
   setUpTool("sluice-translate");
   if (!cl::ParseCommandLineOptions(argc, argv, "Prints a lowered kernel for the vendor's tools.\n", &llvm::errs()))
     return WrongUsage;
+  if (!translation.getNumOccurrences())
+    return reportUsageError("say what to write, such as --to-pto-cpp; see --help");
+  if (ExitStatus status = checkOutputs({outputPath}, inputPath))
+    return status;
 
   std::unique_ptr<MLIRContext> context = createKernelContext();
   llvm::SourceMgr sources;
   SourceMgrDiagnosticHandler diagnostics(sources, context.get());
+  omitLongLines(sources);
 
   auto source = readSource(inputPath);
   if (!source)

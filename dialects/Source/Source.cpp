@@ -4,10 +4,12 @@
 #include "dialects/ObjectFifo/Ops.h"
 #include "dialects/PTO/Kernel.h"
 #include "dialects/PTO/PipeOps.h"
+#include "dialects/Source/Advice.h"
 #include "dialects/Source/Names.h"
 #include "dialects/Source/Parsing.h"
 #include "support/Files.h"
 
+#include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -109,6 +111,8 @@ llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>> sluice::readSource(StringRef
       return llvm::createFileError(path, llvm::createStringError("it starts as UTF-16, but is not valid UTF-16"));
     text = converted;
   }
+  if (text.contains('\0') && !isBytecode(llvm::MemoryBufferRef(text, path)))
+    return llvm::createFileError(path, llvm::createStringError("it is neither MLIR's text nor its bytecode"));
   text.consume_front("\xEF\xBB\xBF");
   return llvm::MemoryBuffer::getMemBufferCopy(text, path == "-" ? "<stdin>" : path);
 }
@@ -116,6 +120,11 @@ llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>> sluice::readSource(StringRef
 OwningOpRef<ModuleOp> sluice::parseKernel(llvm::SourceMgr &sources, MLIRContext *context, StringRef target) {
   const llvm::MemoryBuffer *buffer = sources.getMemoryBuffer(sources.getMainFileID());
   Location start = FileLineColLoc::get(context, buffer->getBufferIdentifier(), 1, 1);
+  // Its failure hands the diagnostic on to the caller's handler.
+  ScopedDiagnosticHandler adviser(context, [&](Diagnostic &diagnostic) {
+    addAdvice(diagnostic, sources);
+    return failure();
+  });
   AsmParserState state;
   Block block;
   if (failed(parseUnverified(sources, context, block, state)))
@@ -136,5 +145,8 @@ OwningOpRef<ModuleOp> sluice::parseKernel(llvm::SourceMgr &sources, MLIRContext 
   module->walk(widenDirections);
   if (!target.empty())
     (*module)->setAttr(pto::targetAttrName, StringAttr::get(context, target));
-  return succeeded(verify(*module)) ? std::move(module) : nullptr;
+  if (failed(verify(*module)))
+    return {};
+  module->walk(warnOfIgnoredAttributes);
+  return module;
 }

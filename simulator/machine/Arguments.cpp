@@ -53,6 +53,15 @@ std::optional<std::vector<int64_t>> denseShape(const View &view, int rank, int64
   return shape;
 }
 
+void noteView(Buffer &buffer, const View &view, const Where &where) {
+  constexpr size_t maxViews = 16;
+  auto isAlike = [&](const Buffer::Declaration &other) {
+    return other.view.shape == view.shape && other.view.strides == view.strides && !other.view.offset == !view.offset;
+  };
+  if (buffer.views.size() < maxViews && std::ranges::none_of(buffer.views, isAlike))
+    buffer.views.push_back({view, where.site});
+}
+
 } // namespace
 
 Arguments::Arguments(std::span<const Parameter> parameters, const Inputs &inputs, bool keepsData)
@@ -136,6 +145,7 @@ void Arguments::declare(Processor &core, const View &view, int rank, const Where
       refuse(FaultKind::Limit, ", which takes the buffers past ", maxBytes >> 20, " MiB; raise --max-memory");
     grow(buffer, needed * element);
   }
+  noteView(buffer, view, where);
   if (buffer.source.empty() && buffer.shape.size() == 1 && view.offset == 0 && view.type == buffer.type &&
       *reach == buffer.size)
     buffer.shape = denseShape(view, rank, buffer.size).value_or(buffer.shape);

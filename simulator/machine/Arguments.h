@@ -68,6 +68,13 @@ public:
   std::string source;
   bool isNull = false;
   bool hasViews = false;
+
+  struct Declaration {
+    View view;
+    uint32_t site;
+  };
+  /// The first few views that differ in their extents, their strides, or whether they start at the buffer's start.
+  std::vector<Declaration> views;
 };
 
 class Arguments {

@@ -47,7 +47,7 @@ for arguments, status, message in [
     ("good.pto -o folder --header k.h", 1, "folder"),
     ("good.pto -o k.cpp --header folder", 1, "folder"),
     ("good.pto -o ./good.pto", 2, "would overwrite the kernel's source"),
-    ("good.pto -o new.cpp --header ./new.cpp", 2, "name the same file"),
+    ("good.pto -o new.cpp --header ./new.cpp", 2, "two outputs would go to"),
     ("good.pto --emit pto --header k.h", 2, "needs a launcher"),
     ("good.pto --ptoas-version 0.27", 2, "needs --emit pto"),
 ]:

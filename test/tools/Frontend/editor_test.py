@@ -35,7 +35,7 @@ def session(text, *messages):
     ]
     bodies = [json.dumps({"jsonrpc": "2.0"} | message) for message in messages]
     stream = "".join(f"Content-Length: {len(body)}\r\n\r\n{body}" for body in bodies)
-    output = subprocess.check_output(["sluice-lsp-server"], input=stream.encode())
+    output = subprocess.check_output(["sluice-lsp-server", "--stdio"], input=stream.encode())
     return [json.loads(body) for body in re.split(rb"Content-Length: \d+\r\n\r\n", output)[2:-1]]
 
 
@@ -78,6 +78,16 @@ class Editor(unittest.TestCase):
         for line, message in enumerate(session(deep, {"method": "textDocument/didChange", "params": change})):
             self.assertEqual(errors(message), [(line, "brackets are nested more than 200 deep")])
         self.assertEqual(line, 1)
+
+    def test_rulers_and_a_byte_order_mark(self):
+        text = "\ufeff" + UNHELD_RELEASE.replace("func.func", "// ----------\nfunc.func")
+        place = {"textDocument": DOCUMENT, "position": {"line": 5, "character": 36}}
+        shown, answer = session(text, {"id": 1, "method": "textDocument/definition", "params": place})
+        self.assertEqual([line for line, _ in errors(shown)], [9])
+        self.assertEqual(answer["result"][0]["range"]["start"], {"line": 4, "character": 2})
+
+    def test_a_lit_test_of_several_parts(self):
+        self.assertEqual(errors(session(f"// sluice-opt --split-input-file\n{KERNEL}// -----\n{KERNEL}")[0]), [])
 
     def test_closing_clears_the_messages(self):
         _, after = session(UNHELD_RELEASE, {"method": "textDocument/didClose", "params": {"textDocument": DOCUMENT}})

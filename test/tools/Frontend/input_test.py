@@ -4,6 +4,7 @@
 import codecs
 import os
 import resource
+import shutil
 import signal
 import subprocess
 import sys
@@ -15,7 +16,7 @@ from pathlib import Path
 KERNEL = Path(sys.argv.pop())
 TEXT = KERNEL.read_text()
 # ASan reserves terabytes of address space, so it cannot start under a cap.
-SANITIZED = b"__asan_init" in subprocess.check_output("cat $(command -v sluice)", shell=True)
+SANITIZED = b"__asan_init" in Path(shutil.which("sluice")).read_bytes()
 
 
 def sluice(*arguments, cap=(resource.RLIMIT_AS, 512 << 20), **options):
@@ -83,7 +84,12 @@ class Refusals(Case):
         self.assertRefused(sluice("compile", self.folder / "missing.mlir"), "missing.mlir': No such file")
         self.assertRefused(sluice("compile", self.folder), "Is a directory")
         self.assertRefused(self.compile(TEXT.encode("utf-16")[:-1]), "not valid UTF-16")
-        self.assertRefused(self.compile(b"\x93NUMPY"), "kernel.mlir:1:1: error:")
+        self.assertRefused(self.compile(b"\x93NUMPY\1\0"), "neither MLIR's text nor its bytecode")
+
+    def test_a_long_line_is_not_quoted(self):
+        result = self.compile(" " * 100000 + "?")
+        self.assertRefused(result, "kernel.mlir:1:")
+        self.assertLess(len(result.stderr), 1000)
 
     def test_truncated(self):
         for whole in [TEXT.rstrip().encode(), subprocess.check_output(["sluice-opt", "--emit-bytecode", KERNEL])]:
@@ -174,8 +180,6 @@ class Outputs(Case):
         output.write_text("old")
         os.mkfifo(pipe)
         for interrupt in signal.SIGINT, signal.SIGTERM, signal.SIGHUP:
-            # A background job inherits an order to ignore some of these.
-            signal.signal(interrupt, signal.SIG_DFL)
             # `nohup` and `&` make the whole test run ignore some of these.
             signal.signal(interrupt, signal.SIG_DFL)
             with subprocess.Popen(["sluice", "compile", KERNEL, "-o", output, "--header", pipe]) as process:
@@ -193,6 +197,41 @@ class Outputs(Case):
         self.compile(TEXT, "-o", link, check=True)
         self.assertEqual((output.read_bytes(), output.stat().st_mode & 0o777), (self.clean, 0o600))
 
+    def test_a_link_to_a_new_file(self):
+        link = self.folder / "link.cpp"
+        link.symlink_to("kernel.cpp")
+        self.compile(TEXT, "-o", link, check=True)
+        self.assertEqual((self.folder / "kernel.cpp").read_bytes(), self.clean)
+
+    def test_odd_names(self):
+        (self.folder / "100%").mkdir()
+        for output in self.folder / "100%" / "50%.cpp", self.folder / ("k" * 255):
+            self.compile(TEXT, "-o", output, check=True)
+            self.assertEqual(output.read_bytes(), self.clean)
+
+    def test_standard_output_by_name_keeps_a_log(self):
+        log = self.folder / "log"
+        log.write_bytes(b"old")
+        with log.open("ab") as file:
+            subprocess.run(["sluice", "compile", KERNEL, "-o", "/dev/stdout"], stdout=file, check=True)
+        self.assertEqual(log.read_bytes(), b"old" + self.clean)
+
+    def test_no_tool_overwrites_its_source(self):
+        source = self.folder / "kernel.mlir"
+        source.write_text(TEXT)
+        for tool in ["sluice", "compile"], ["sluice-opt"], ["sluice-translate", "--to-pto"]:
+            result = subprocess.run([*tool, source, "-o", source], capture_output=True, check=False)
+            self.assertEqual((result.returncode, source.read_text()), (2, TEXT))
+
+    def test_the_extension_chooses_the_form(self):
+        for name, form, options in [
+            ("k.pto", "pto", []),
+            ("k.asc", "ascendc", []),
+            ("k.pto", "pto-cpp", ["--emit=pto-cpp"]),
+        ]:
+            self.compile(TEXT, "-o", self.folder / name, *options, check=True)
+            self.assertEqual((self.folder / name).read_bytes(), self.compile(TEXT, "--emit", form).stdout)
+
     def test_pipe(self):
         pipe = self.folder / "pipe"
         os.mkfifo(pipe)
@@ -207,8 +246,16 @@ class Outputs(Case):
             self.assertIn(b"sluice: error: cannot write '-': No space", result.stderr)
             self.assertEqual(result.returncode, 1)
 
-    def test_missing_folder(self):
-        self.assertRefused(self.compile(TEXT, "-o", self.folder / "no" / "kernel.cpp"), "error: cannot write")
+    def test_unwritable_places_are_refused_before_the_run(self):
+        (self.folder / "read-only").touch(0o444)
+        (self.folder / "loop").symlink_to("loop")
+        for name, reason in {
+            "no/report": "No such file",
+            ".": "Is a directory",
+            "read-only": "Permission denied",
+            "loop": "Too many levels",
+        }.items():
+            self.assertRefused(sluice("run", KERNEL, "count=8", "--report", self.folder / name), reason)
 
 
 unittest.main()

@@ -33,10 +33,16 @@ class Usage(unittest.TestCase):
             (["compile"], "positional argument"),
             (["compile", KERNEL, "--fast"], "--fast"),
             (["compile", KERNEL, "--target", "a9"], "no target called 'a9'"),
+            (["compile", KERNEL, "count=8"], "gets its arguments from its launcher"),
+            (["compile", "kernel.cpp"], "a C++ kernel is for check and run"),
+            (["run", "kernel.asc"], "with --emit ascendc"),
         ]:
             result = run("sluice", *arguments)
             self.assertIn(message, result.stderr)
             self.assertEqual((result.returncode, result.stdout), (2, ""))
+
+    def test_translate_needs_a_form(self):
+        self.assertRegex(run("sluice-translate", KERNEL).stderr, r"\A[^\n]*error: say what to write[^\n]*\n\Z")
 
     def test_entry(self):
         source = "func.func @one() { return }\nfunc.func @two() { return }"
@@ -44,6 +50,7 @@ class Usage(unittest.TestCase):
         code = run("sluice", "compile", "-", "--entry", "two", "--emit", "pto", source=source).stdout
         self.assertIn("@two", code)
         self.assertNotIn("@one", code)
+        self.assertEqual(run("sluice", "check", "-", "--entry", "@two", source=source).returncode, 0)
 
     def test_target_replaces_the_modules(self):
         source = 'module attributes {pto.target_arch = "a9"} { func.func @one() { return } }'
