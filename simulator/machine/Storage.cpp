@@ -3,6 +3,8 @@
 #include "target/Target.h"
 
 #include <cstring>
+#include <memory>
+#include <sys/mman.h>
 
 namespace sluice::sim {
 namespace {
@@ -19,6 +21,13 @@ bool allAre(const Mark *first, int64_t count, Mark mark) {
   return *first == mark && std::memcmp(first, first + 1, count - 1) == 0;
 }
 
+/// Mapping a large tensor page by page takes longer than most kernels work on it. This is only advice.
+void preferHugePages(std::byte *data, size_t size) {
+  constexpr size_t hugePage = 2 << 20;
+  if (void *start = data; std::align(hugePage, hugePage, start, size))
+    madvise(start, size / hugePage * hugePage, MADV_HUGEPAGE);
+}
+
 } // namespace
 
 std::byte *Storage::data(int64_t end) {
@@ -27,8 +36,10 @@ std::byte *Storage::data(int64_t end) {
   if (begin >= end)
     return bytes.data();
   end = std::max(end, std::min(roundUp(end, leastGrowth), size));
-  if (static_cast<size_t>(end) > bytes.capacity())
+  if (static_cast<size_t>(end) > bytes.capacity()) {
     bytes.reserve(std::max<size_t>(std::max(end, size), 2 * bytes.capacity()));
+    preferHugePages(bytes.data(), bytes.capacity());
+  }
   bytes.resize(end);
   if (fill)
     fill(bytes.data(), begin, end);
