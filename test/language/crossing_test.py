@@ -56,7 +56,7 @@ def test_every_count_at_every_depth_leaves_no_signal():
             assert_array_equal(out, np.vstack([4 * x[: 16 * n], d.blank(640 - 16 * n, 16)]))
 
 
-def test_both_directions_full_on_several_blocks_with_a_large_and_a_small_object_held():
+def test_both_directions_on_several_blocks_while_a_large_object_is_held():
     half, wide, large = d.tile("vec", "8x16"), d.tile("vec", "8x32"), d.tile("mat", "16x32")
     fifos = round_trip("split rows", half, "depth 3", "depth 2")
     fifos += [

@@ -150,14 +150,16 @@ def test_fifos_that_take_turns_need_only_their_share_of_the_slots():
     assert re.findall(r"pto.workspace = (\d+)", lowered(in_order(fifos))) == [str(5 * 1024)] * 9
 
 
-def test_nine_fifos_are_held_at_once():
+def test_nine_fifos_are_full_and_held_at_once():
+    """The barrier keeps the vector cores back until the cube core has sent the whole depth of each."""
     fifos = [Fifo(f"f{k}", options="depth 2") for k in range(9)]
-    vector = "".join(fifo.keep(f"i * 9 + {k}") for k, fifo in enumerate(fifos))
-    releases = re.findall(r"objectfifo.release.*\n", vector)
-    vector = re.sub(r"objectfifo.release.*\n", "", vector) + "".join(releases)
-    cube = "".join(fifo.send(f"i * 9 + {k}") for k, fifo in enumerate(fifos))
+    sends, keeps = (
+        "".join(use(fifo, f"i * 18 + j * 9 + {k}") for k, fifo in enumerate(fifos)) for use in (Fifo.send, Fifo.keep)
+    )
+    keeps = re.sub(r"objectfifo.release.*\n", "", keeps) + "".join(re.findall(r"objectfifo.release.*\n", keeps))
+    cube, vector = loop(2, sends, "j") + sync_all("mix"), sync_all("mix") + loop(2, keeps, "j")
     for n in (0, 1, 7):
-        verify(kernel(loop("n", cube), loop("n", vector), fifos), lambda x, n=n: x[: 9 * n] @ W, n)
+        verify(kernel(loop("n", cube), loop("n", vector), fifos), lambda x, n=n: x[: 18 * n] @ W, n)
 
 
 def test_sixteen_fifos_in_a_chain():
