@@ -48,7 +48,8 @@ LogicalResult ObjectFifoDialect::verifyRegionArgAttribute(Operation *op, unsigne
                ? success()
                : emitError(op->getLoc()) << mayOverlapAttrName << " needs a pointer argument and takes no value";
   if (attribute.getName() != multipleOfAttrName)
-    return emitError(op->getLoc()) << "unknown argument attribute " << attribute.getName() << "; there are " << multipleOfAttrName << " and " << mayOverlapAttrName;
+    return emitError(op->getLoc()) << "unknown argument attribute " << attribute.getName() << "; there are "
+                                   << multipleOfAttrName << " and " << mayOverlapAttrName;
   auto factor = dyn_cast<IntegerAttr>(attribute.getValue());
   unsigned width = type.isSignlessInteger() ? type.getIntOrFloatBitWidth() : 64;
   if (!type.isSignlessIntOrIndex() || !factor || !factor.getValue().isStrictlyPositive() ||

@@ -194,7 +194,7 @@ static LogicalResult verifyInitial(CreateOp op) {
 LogicalResult CreateOp::verify() {
   if (!(*this)->getDiscardableAttrs().empty())
     return emitOpError() << "has no option called " << (*this)->getDiscardableAttrs().begin()->getName()
- << "; there are producer_depth, consumer_depth, repeat, initial, transport and batch";
+                         << "; there are producer_depth, consumer_depth, repeat, initial, transport and batch";
   if (getTransport() && !llvm::is_contained({"flags", "pipe", "direct"}, *getTransport()))
     return emitOpError() << "has the unknown transport " << getTransportAttr()
                          << R"(; there are "flags", "pipe" and "direct")";

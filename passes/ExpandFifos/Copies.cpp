@@ -1,6 +1,7 @@
 #include "passes/ExpandFifos/Copies.h"
 
 #include "dialects/PTO/TileOps.h"
+#include "dialects/PTO/TileTypeBuilder.h"
 #include "dialects/Source/Names.h"
 #include "passes/Analysis/Bounds.h"
 
@@ -140,13 +141,23 @@ void CopyBuilder::pad(Value tile, Extents size) {
     return createOrFold<arith::CmpIOp>(CmpIPredicate::slt, size[axis], constant(getStatedShape(type)[axis]));
   };
   Value lacksRows = isShort(0);
-  when(createOrFold<arith::OrIOp>(lacksRows, isShort(1)), [&] { splat(tile, create<arith::ConstantOp>(value)); });
+  when(createOrFold<arith::OrIOp>(lacksRows, isShort(1)), [&] { splat(tile, value); });
 }
 
-void CopyBuilder::splat(Value tile, Value number) { create<pto::TExpandsOp>(number, tile); }
+void CopyBuilder::splat(Value tile, TypedAttr number) {
+  // On A2/A3, ptoas fills no elements of 8 bits. Pairs of them do as well.
+  if (auto type = cast<pto::TileType>(tile.getType()); type.getElementBytes() == 1) {
+    bool alongRows = type.isBoxed() ? type.getFractalLayout() == pto::FractalLayout::RowMajor : type.isRowMajor();
+    int64_t rows = type.getRows() / (alongRows ? 1 : 2), cols = type.getCols() / (alongRows ? 2 : 1);
+    type = pto::TileTypeBuilder(type).setElementType(getI16Type()).setShape(rows, cols).setValid(rows, cols).get();
+    tile = call(create<pto::ReshapeOp>(type, tile), getName(tile));
+    number = getIntegerAttr(getI16Type(), APInt::getSplat(16, cast<IntegerAttr>(number).getValue()));
+  }
+  create<pto::TExpandsOp>(create<arith::ConstantOp>(number).getResult(), tile);
+}
 
 void CopyBuilder::splat(Value tile, Value number, Extents size) {
-  unlessEmpty(size, [&] { splat(narrowTile(tile, size), number); });
+  unlessEmpty(size, [&] { create<pto::TExpandsOp>(number, narrowTile(tile, size)); });
 }
 
 Value CopyBuilder::acquire(CreateOp fifo, Port port) {

@@ -33,7 +33,8 @@ public:
   void copyOut(mlir::Value tile, mlir::Value view, Extents start, Extents size);
   /// Gives the elements of `tile` its type's pad value, if it has one and `size` does not cover them.
   void pad(mlir::Value tile, Extents size);
-  void splat(mlir::Value tile, mlir::Value number);
+  /// Sets all elements of `tile`, or the first `size`.
+  void splat(mlir::Value tile, mlir::TypedAttr number);
   void splat(mlir::Value tile, mlir::Value number, Extents size);
 
   mlir::Value acquire(objectfifo::CreateOp fifo, objectfifo::Port port);

@@ -26,7 +26,7 @@ LogicalResult sendInitialObjects(CreateOp fifo, func::FuncOp entry) {
   builder.setLoc(fifo.getLoc());
   for (int object = 0; object < fifo.countInitial(); ++object) {
     Value tile = IndexBuilder::call(builder.acquire(fifo, Port::Produce), fifo.getSymName() + "_initial");
-    builder.splat(tile, builder.create<arith::ConstantOp>(fifo.getInitialValue(object)));
+    builder.splat(tile, fifo.getInitialValue(object));
     builder.release(fifo, Port::Produce);
   }
   fifo.removeInitialAttr();

@@ -26,7 +26,8 @@ struct Analyses {
 mlir::LogicalResult expandEnds(objectfifo::CreateOp fifo, objectfifo::LinkOp link, std::array<Accesses, 2> byPort,
                                Analyses analyses);
 
-/// Refuses writes to objects that another reader would see, and layouts that a slot does not have.
+/// Refuses writes to objects that another reader would see, layouts that a slot does not have, and fills or drains
+/// of slots.
 mlir::LogicalResult checkSharedObjects(mlir::ModuleOp module, mlir::SymbolTable &symbols);
 
 /// Leaves the stores to a view that is not split to vector core 0.

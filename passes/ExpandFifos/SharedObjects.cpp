@@ -1,6 +1,7 @@
 // Objects that are not private to the end that holds them.
 
 #include "dialects/PTO/Kernel.h"
+#include "dialects/PTO/PipeOps.h"
 #include "dialects/PTO/TileRules.h"
 #include "passes/Analysis/Origins.h"
 #include "passes/ExpandFifos/Expansions.h"
@@ -56,9 +57,26 @@ SmallVector<ObjectUse> findUses(ModuleOp module, SymbolTable &symbols) {
   return uses;
 }
 
+/// A fill reads its views, and a drain writes them, long after it has run. A slot may have been given up by then.
+LogicalResult checkGmViews(ModuleOp module) {
+  if (llvm::none_of(module.getOps<CreateOp>(), [](CreateOp fifo) { return fifo.hasGmEnd(); }))
+    return success();
+  Bounds bounds;
+  WalkResult result = module.walk([&](YieldOp yield) -> WalkResult {
+    for (const Origin &origin : findOrigins(yield.getView(), bounds))
+      if (isa_and_present<AcquireOp, pto::DeclareGlobalOp>(origin.root.getDefiningOp()))
+        return yield->getParentOp()->emitOpError("takes views of the kernel's arguments, not of a slot; load or store "
+                                                 "the slot's pieces yourself, or read them through an objectfifo.link");
+    return success();
+  });
+  return failure(result.wasInterrupted());
+}
+
 } // namespace
 
 LogicalResult expand::checkSharedObjects(ModuleOp module, SymbolTable &symbols) {
+  if (failed(checkGmViews(module)))
+    return failure();
   for (ObjectUse use : findUses(module, symbols)) {
     auto error = [&] { return use.op.emitOpError(); };
     StringRef name = use.fifo.getSymName();

@@ -167,6 +167,43 @@ def test_padding():
         assert_array_equal(out, np.vstack(expected))
 
 
+def test_padding_and_initial_objects_of_bytes_are_in_every_form():
+    x, type, gm = d.numbers(5, 11, np.int8), d.tile("vec", "8x32", "pad=3", element="i8"), d.view("8x32", "i8")
+    mat, left, right = (
+        d.tile(*each, element="i8") for each in [("mat", "32x32", "pad=1"), ("left", "32x32"), ("right", "32x32")]
+    )
+    acc = d.tile("acc", "32x32", element="i32")
+
+    def keep(fifo, row):
+        store = d.window(f"{fifo}_to", "out", row, 0, 8, 32, "i8") + d.op("tstore", f"{fifo}_to", gm, (fifo, type))
+        return d.take(fifo, fifo, type) + store + d.free(fifo)
+
+    square = (
+        f"%l = pto.alloc_tile : {left}\n%r = pto.alloc_tile : {right}\n" + d.take("m", "m", mat) + d.make("p", "p", acc)
+    )
+    square += d.op("tmov", "l", left, ("m", mat)) + d.op("tmov", "r", right, ("m", mat))
+    square += d.op("tmatmul", "p", acc, ("l", left), ("r", right)) + d.free("m") + d.send("p")
+    arguments = {"x": x, "out": np.zeros((32, 32), np.int8), "product": np.ones((32, 32), np.int32)}
+    text = d.kernel(
+        [
+            f"@a gm -> vector : {type}",
+            f"@b vector -> vector {{initial = [-3]}} : {type}",
+            f"@m gm -> cube : {mat}",
+            f"@p cube -> gm : {acc}",
+        ],
+        arguments,
+        *(d.fill(fifo, 1, "x", 0, 0, 5, 11, element="i8") for fifo in "am"),
+        d.drain("p", 1, "product", 0, 0, 32, 32, element="i32"),
+        d.cube(square) + d.vector(keep("a", "subblock * 16"), keep("b", "subblock * 16 + 8")),
+    )
+    padded = np.pad(x, ((0, 27), (0, 21))).astype(np.int32)
+    for form in ("pto", "pto-cpp", "ascendc"):
+        result = harness.run(text, "--emit", form, save=["out", "product"], **arguments).passes()
+        assert_array_equal(result["out"][:8], np.pad(x, ((0, 3), (0, 21)), constant_values=-128))
+        assert_array_equal(result["out"][8:16], -3)
+        assert_array_equal(result["product"], padded @ padded)
+
+
 def test_a_window_keeps_the_extents_of_each_object():
     x = d.numbers(40, 16)
     ends = d.fill("in", 5, "x", "o * 8", 0, "8 - o", 16) + d.drain("out", 4, "out", "o * 8", 0, "7 - o", 16)

@@ -106,7 +106,7 @@ def kernel(fifos, arguments, *body, name="kernel"):
         if not isinstance(value, np.ndarray):
             parameters.append(f"%{key}: index")
             continue
-        element = {"float32": "f32", "float16": "f16"}[value.dtype.name]
+        element = {"float32": "f32", "float16": "f16", "int8": "i8", "int32": "i32"}[value.dtype.name]
         parameters.append(f"%{key}: !pto.ptr<{element}>")
         rows, cols = value.shape
         views.append(

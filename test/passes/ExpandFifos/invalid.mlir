@@ -112,3 +112,23 @@ func.func @kernel(%p: !pto.ptr<f32>, %n: index) {
   pto.tload ins(%a : !slot) outs(%t : !columns)
   return
 }
+
+// -----
+
+!acc = !pto.tile_buf<acc, 16x16xf32, blayout=col_major, slayout=row_major, fractal=1024>
+!slot = !pto.partition_tensor_view<16x16xf32>
+!whole = !pto.tile_buf<vec, 16x16xf32>
+
+objectfifo.create @f cube -> vector : !acc -> !slot
+objectfifo.create @copies gm -> vector : !whole
+func.func @kernel(%p: !pto.ptr<f32>, %n: index) {
+  %a = objectfifo.acquire @f (Consume, 1) : !slot
+  // expected-error @below {{takes views of the kernel's arguments, not of a slot}}
+  objectfifo.fill @copies count %n {
+  ^bb0(%i: index):
+    objectfifo.yield %a : !slot
+  }
+  objectfifo.release @f (Consume, 1)
+  %late = objectfifo.acquire @copies (Consume, 1) : !whole
+  return
+}
