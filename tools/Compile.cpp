@@ -4,6 +4,7 @@
 #include "passes/EmitCpp/EmitCpp.h"
 #include "passes/EmitPto/EmitPto.h"
 #include "support/Files.h"
+#include "tools/Commands.h"
 #include "tools/Frontend.h"
 #include "tools/Rehearsal.h"
 
@@ -61,15 +62,18 @@ ExitStatus sluice::compile() {
   if (ExitStatus status = checkUsage())
     return status;
   Frontend frontend;
-  std::vector<OwningOpRef<ModuleOp>> owners = frontend.loadAll();
-  SmallVector<ModuleOp> kernels = llvm::map_to_vector(owners, [](const auto &owner) { return owner.get(); });
-  if (kernels.empty())
+  std::vector<Entry> entries = frontend.loadAll();
+  if (entries.empty())
     return KernelAtFault;
-  for (ModuleOp kernel : kernels)
+  SmallVector<ModuleOp> kernels;
+  for (const Entry &entry : entries) {
+    ModuleOp kernel = kernels.emplace_back(*entry.module);
+    ScopedDiagnosticHandler notes = completeCommandsInNotes(frontend.context.get(), entry.name);
     if (failed(frontend.lower(
             kernel, {.onlyTilePipes = ptoasVersion == PtoasVersion::V027, .forAscendC = form == Form::AscendC})) ||
         failed(rehearse(kernel, inputPath())) || (form == Form::AscendC && failed(frontend.selectAscendC(kernel))))
       return KernelAtFault;
+  }
 
   std::string code, header;
   llvm::raw_string_ostream codeStream(code), headerStream(header);
@@ -83,8 +87,8 @@ ExitStatus sluice::compile() {
   if (form == Form::Pto ? failed(emitPto(kernels, codeStream, ptoasVersion)) : !llvm::all_of(kernels, appendCpp))
     return KernelAtFault;
   // Taking a large kernel apart op by op would cost a tenth of the run, just before the process ends.
-  for (OwningOpRef<ModuleOp> &owner : owners)
-    llvm::BuryPointer(owner.release().getOperation());
+  for (Entry &entry : entries)
+    llvm::BuryPointer(entry.module.release().getOperation());
   SmallVector<Output> outputs = {{outputPath, code}};
   if (!headerPath.empty())
     outputs.push_back({headerPath, header});

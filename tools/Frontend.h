@@ -1,10 +1,10 @@
-// What the commands of `sluice` share: their common options, and the way from a file to a lowered kernel.
+// The way from the command line's FILE to a lowered kernel.
 
 #ifndef SLUICE_TOOLS_FRONTEND_H
 #define SLUICE_TOOLS_FRONTEND_H
 
 #include "passes/Pipeline/Pipeline.h"
-#include "tools/Tool.h"
+#include "passes/SelectEntry/Entries.h"
 
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/Diagnostics.h"
@@ -12,23 +12,6 @@
 #include "llvm/Support/SourceMgr.h"
 
 namespace sluice {
-
-/// Functions, so that options in other files can name them whatever the order of static initialisation.
-llvm::cl::SubCommand &compileCommand();
-llvm::cl::SubCommand &checkCommand();
-llvm::cl::SubCommand &runCommand();
-
-/// The bodies of the commands.
-ExitStatus compile();
-ExitStatus simulate();
-
-/// The FILE argument, and the values of `--target` and `--entry`, which are empty if they were not given.
-llvm::StringRef inputPath();
-llvm::StringRef targetName();
-llvm::StringRef entryName();
-/// The words that follow FILE.
-llvm::ArrayRef<std::string> kernelArguments();
-bool inputIsCpp();
 
 /// Owns the source and the context, and prints diagnostics to stderr.
 class Frontend {
@@ -40,7 +23,7 @@ public:
 
   /// Parses FILE, and gives a module for each of its entries, or for the one that `--entry` names. Empty after an
   /// error.
-  std::vector<mlir::OwningOpRef<mlir::ModuleOp>> loadAll();
+  std::vector<Entry> loadAll();
 
   /// Runs the passes on a loaded module. The command line adds to `options`.
   mlir::LogicalResult lower(mlir::ModuleOp module, LoweringOptions options = {});

@@ -1,7 +1,7 @@
 // The `sluice` tool.
 
 #include "target/Target.h"
-#include "tools/Frontend.h"
+#include "tools/Commands.h"
 
 #include "llvm/Support/InitLLVM.h"
 

@@ -11,6 +11,7 @@
 #include "simulator/machine/Text.h"
 #include "simulator/timeline/Timeline.h"
 #include "support/Files.h"
+#include "tools/Commands.h"
 #include "tools/Frontend.h"
 
 #include "mlir/Pass/PassManager.h"
@@ -220,6 +221,7 @@ private:
   }
 
   ExitStatus runIr() {
+    ScopedDiagnosticHandler notes = completeCommandsInNotes(frontend.context.get(), entryName());
     OwningOpRef<ModuleOp> module = frontend.load();
     std::optional<sim::Signature> signature = module ? sim::getSignature(*module) : std::nullopt;
     if (!signature || failed(readData(*signature, request, data)))

@@ -397,7 +397,7 @@ def factor(k, element, side, valid, shape, compact):
     layout, first = k.pick(["mat", "turned"]), (k.between(0, 1) * 32, k.between(0, 1) * 32)
     extents = tuple(np.add(first, valid).tolist())
     source = k.ragged(extents, element, layout, tuple(np.add(first, shape)))
-    pointer = k.pointer(k.random.integers(-4, 5, extents), element)
+    pointer = k.pointer(k.random.integers(-4, 5, extents).ravel(), element)
     k.op("tload", [k.view(pointer, extents, "column" if layout == "turned" else "mat")], source)
     k.label += f" {layout} from {first}"
     out = k.ragged(valid, element, side, shape, compact)

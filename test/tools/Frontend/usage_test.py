@@ -1,8 +1,10 @@
 # RUN: python %s %S/Inputs/scalar.mlir
 """--help, --version, the common options and exit statuses."""
 
+import re
 import subprocess
 import sys
+import tempfile
 import unittest
 
 KERNEL = sys.argv.pop()
@@ -51,6 +53,17 @@ class Usage(unittest.TestCase):
         self.assertIn("@two", code)
         self.assertNotIn("@one", code)
         self.assertEqual(run("sluice", "check", "-", "--entry", "@two", source=source).returncode, 0)
+
+    def test_the_command_in_a_note_reproduces_the_fault(self):
+        ring = "objectfifo.create @ring vector -> vector : !pto.tile_buf<vec, 1x8xf32>"
+        for fault in ["pto.set_flag [<PIPE_V>, <PIPE_MTE2>, <EVENT_ID0>]", "objectfifo.release @ring (Consume, 1)"]:
+            with tempfile.NamedTemporaryFile("w", suffix=" two.mlir") as file:
+                file.write(f"{ring}\nfunc.func @one() {{ return }}\n")
+                file.write(f"func.func @two() {{ pto.section.vector {{ {fault} }}\nreturn }}")
+                file.flush()
+                [command] = re.findall("to reproduce: (.*)", run("sluice", "compile", file.name, "--target=a5").stderr)
+                self.assertIn("--target a5", command)
+                self.assertRegex(run("sh", "-c", command).stderr, r"two.mlir:3:\d+: error: flag: ")
 
     def test_target_replaces_the_modules(self):
         source = 'module attributes {pto.target_arch = "a9"} { func.func @one() { return } }'
