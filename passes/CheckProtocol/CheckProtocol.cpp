@@ -30,7 +30,7 @@ struct CheckProtocol : sluice::impl::CheckProtocolBase<CheckProtocol> {
       if (verdict.witness)
         reportFault(entry, checker, network, *verdict.witness);
       else if (!verdict.proved)
-        reportUndecided(network, verdict, requireProof);
+        reportUndecided(entry, network, verdict, requireProof);
       if (verdict.witness || (!verdict.proved && requireProof))
         signalPassFailure();
       for (const Fifo &fifo : verdict.fifos) {

@@ -24,7 +24,7 @@ Verdict Checker::decide(const Network &network, std::vector<Fifo> fifos) {
   for (const Strategy &strategy : strategies) {
     Proof proof = prove(network, verdict.fifos, preconditions, strategy);
     if (proof.holds) {
-      verdict.proved = !network.foreignWait;
+      verdict.proved = !network.foreignWait && !network.unevenBarrier;
       verdict.fifos = std::move(proof.fifos);
       return verdict;
     }

@@ -146,7 +146,7 @@ private:
     } else if (isa<pto::GetSubblockIdxOp>(op)) {
       compute(result, Scalar::Constant, {}, program.subblock.value_or(0));
     } else if (isa<pto::GetSubblockNumOp>(op)) {
-      compute(result, Scalar::Constant, {}, program.isCube ? 1 : 2);
+      compute(result, Scalar::Constant, {}, vectorCoresPerBlock);
     } else if (auto comparison = dyn_cast<arith::CmpIOp>(op); comparison && onIntegers) {
       auto [scalar, swaps] = classifyComparison(comparison);
       compute(result, scalar, {op->getOperand(swaps), op->getOperand(!swaps)});
@@ -282,6 +282,13 @@ private:
     add({.kind = Kind::Supply, .op = op, .operands = {get(op.getCount())}, .immediate = numbering.unitsOfView});
   }
 
+  void encodeBarrier(pto::SyncAllOp op) {
+    add({.kind = Kind::Meet,
+         .op = op,
+         .meetsCube = op.getCoreType() != pto::SyncCoreType::Vector,
+         .meetsVector = op.getCoreType() != pto::SyncCoreType::Cube});
+  }
+
   void encodeOp(Operation *op) {
     for (Value object : slice.uses.lookup(op))
       add({.kind = Kind::Use, .op = op, .operands = {get(object)}});
@@ -294,7 +301,7 @@ private:
         .Case<pto::CubeSectionOp, pto::VectorSectionOp>([&](auto section) { encodeBlock(section.getRegion().front()); })
         .Case<objectfifo::AcquireOp, objectfifo::ReleaseOp>([&](auto access) { encodeAccess(access); })
         .Case<objectfifo::FillOp, objectfifo::DrainOp>([&](auto) { encodeSupply(objectfifo::GmEnd(op)); })
-        .Case([&](pto::SyncAllOp) { add({.kind = Kind::Meet, .op = op}); })
+        .Case([&](pto::SyncAllOp barrier) { encodeBarrier(barrier); })
         .Case([&](cf::AssertOp check) { add({.kind = Kind::Require, .op = op, .operands = {get(check.getArg())}}); })
         .Default([&](Operation *) {
           for (OpResult result : op->getResults())

@@ -33,18 +33,15 @@ int protocol::getMaxDepth(Operation *fifo) {
 }
 
 bool protocol::waitsForOtherCore(Operation *op) {
-  // The slot pipes have several spellings of each access.
-  StringRef name = op->getName().getStringRef();
-  return isa<pto::SyncWaitOp, pto::WaitIntraBlockOp>(op) || name.starts_with("pto.tpop") ||
-         name.starts_with("pto.tpush") || name.starts_with("pto.talloc");
+  return isa<pto::SyncWaitOp, pto::WaitIntraBlockOp, pto::TPopOp, pto::TPushOp, pto::TAllocOp>(op);
 }
 
 namespace {
 
-/// The acquires and releases of an entry, in the order of the text.
-class Accesses {
+/// The acquires, releases and other waits of an entry, in the order of the text.
+class Survey {
 public:
-  explicit Accesses(Operation *entry) {
+  explicit Survey(Operation *entry) {
     entry->walk([&](Operation *op) {
       int position = static_cast<int>(positions.size());
       positions[op] = position;
@@ -52,14 +49,14 @@ public:
         add(acquire);
       if (auto release = dyn_cast<ReleaseOp>(op))
         add(release).releases.push_back(position);
-      if (auto barrier = dyn_cast<pto::SyncAllOp>(op); barrier && barrier.getCoreType() == pto::SyncCoreType::Mix)
-        meetings.push_back(op);
+      if (auto barrier = dyn_cast<pto::SyncAllOp>(op))
+        barriers.push_back(barrier);
       if (waitsForOtherCore(op))
         foreignWait = op;
     });
   }
 
-  SmallVector<Operation *> meetings;
+  SmallVector<pto::SyncAllOp> barriers;
   Operation *foreignWait = nullptr;
 
   struct End {
@@ -138,7 +135,7 @@ namespace {
 
 class NetworkBuilder {
 public:
-  explicit NetworkBuilder(Operation *entry) : body(entry->getRegion(0).front()), accesses(entry) {}
+  explicit NetworkBuilder(Operation *entry) : body(entry->getRegion(0).front()), survey(entry) {}
 
   std::optional<std::vector<Network>> buildAll(ModuleOp module) {
     if (failed(supplies.find(module)))
@@ -153,10 +150,10 @@ public:
       if (fifo.crossesCores())
         crossing.push_back(fifo);
       else if (!targets.contains(fifo))
-        networks.push_back(build(fifo));
+        networks.push_back(build(fifo, fifo.getCore(objectfifo::Port::Produce)));
     }
-    if (!crossing.empty())
-      networks.push_back(build(crossing));
+    if (!crossing.empty() || !survey.barriers.empty())
+      networks.push_back(build(crossing, std::nullopt));
     return networks;
   }
 
@@ -175,12 +172,12 @@ private:
   /// Returns the largest acquire.
   int addEnd(CreateOp fifo, objectfifo::Port port, Slice &slice) const {
     int largest = 1;
-    const Accesses::End *end = accesses.find(fifo, port);
+    const Survey::End *end = survey.find(fifo, port);
     for (Operation *op : end ? ArrayRef(end->ops) : ArrayRef<Operation *>()) {
       slice.addRoot(op);
       largest = std::max(largest, static_cast<int>(op->getNumResults()));
       for (Value object : op->getResults())
-        slice.watch(object, [&](Operation *user) { return accesses.isUninterrupted(*end, cast<AcquireOp>(op), user); });
+        slice.watch(object, [&](Operation *user) { return survey.isUninterrupted(*end, cast<AcquireOp>(op), user); });
     }
     return largest;
   }
@@ -215,18 +212,34 @@ private:
         sliceOf(op.getCore(Consume)).addSupply(*supply);
   }
 
-  Network build(ArrayRef<CreateOp> fifos) {
+  /// Blocks that each finish alone also finish together, if they all pass the same barriers in one order.
+  Operation *findUnevenBarrier(bool fifosDifferByBlock) const {
+    // Only FIFOs order a barrier of the cube cores with one of the vector cores.
+    bool isOrderOpen = fifosDifferByBlock && llvm::any_of(survey.barriers, [](pto::SyncAllOp barrier) {
+                         return barrier.getCoreType() == pto::SyncCoreType::Vector;
+                       });
+    Slice paths(body);
+    for (pto::SyncAllOp barrier : survey.barriers) {
+      paths.addRoot(barrier);
+      if (paths.mayDifferByBlock() || (isOrderOpen && barrier.getCoreType() == pto::SyncCoreType::Cube))
+        return barrier;
+    }
+    return nullptr;
+  }
+
+  /// Without `onlyCore`, the network is that of the whole block.
+  Network build(ArrayRef<CreateOp> fifos, std::optional<Core> onlyCore) {
     Network network;
     Numbering numbering;
     Slice cube(body), vector(body);
     auto sliceOf = [&](Core core) -> Slice & { return core == Core::Cube ? cube : vector; };
     for (CreateOp fifo : fifos)
       addFifo(fifo, network, numbering, sliceOf);
-    CreateOp first = fifos.front();
-    if (first.crossesCores()) {
-      network.foreignWait = accesses.foreignWait;
-      for (Operation *meeting : accesses.meetings)
-        sliceOf(pto::getEnclosingCore(meeting).value_or(Core::Vector)).addRoot(meeting);
+    if (!onlyCore) {
+      network.foreignWait = survey.foreignWait;
+      network.unevenBarrier = findUnevenBarrier(cube.mayDifferByBlock() || vector.mayDifferByBlock());
+      for (pto::SyncAllOp barrier : survey.barriers)
+        sliceOf(pto::getEnclosingCore(barrier).value_or(Core::Vector)).addRoot(barrier);
     }
     for (Slice *slice : {&cube, &vector})
       if (slice->getUnsupported())
@@ -234,11 +247,10 @@ private:
     if (network.unsupported)
       return network;
 
-    Core core = first.getCore(objectfifo::Port::Produce);
     network.lanes = vector.usesSubblock() ? 2 : 1;
-    if (first.crossesCores() || core == Core::Cube)
+    if (onlyCore != Core::Vector)
       cube.encode(network.cores.emplace_back(Program{.isCube = true, .endLane = network.lanes}), numbering);
-    if (first.crossesCores() || core == Core::Vector)
+    if (onlyCore != Core::Cube)
       for (int lane = 0; lane < network.lanes; ++lane) {
         std::optional<int> subblock = vector.usesSubblock() ? std::optional(lane) : std::nullopt;
         vector.encode(network.cores.emplace_back(Program{.subblock = subblock, .firstLane = lane, .endLane = lane + 1}),
@@ -249,7 +261,7 @@ private:
   }
 
   Block &body;
-  Accesses accesses;
+  Survey survey;
   Supplies supplies;
   /// The target of each link, by its source.
   DenseMap<Operation *, CreateOp> links;

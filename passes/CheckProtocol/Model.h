@@ -85,7 +85,7 @@ struct Instruction {
     Supply,
     /// The views that have been given must be used up.
     Balance,
-    /// Waits until all cores are at such an instruction.
+    /// Waits until the cores that it meets are at such an instruction.
     Meet,
     /// Reads or writes the object that the operand stands for.
     Use,
@@ -108,6 +108,8 @@ struct Instruction {
   bool produces = false;
   /// For a `Release` at the other end of a fill or a drain: how much of the supply it stands for.
   int spends = 0;
+  /// For a `Meet`: the kinds of core that take part.
+  bool meetsCube = false, meetsVector = false;
   /// How many loops are around the instruction.
   int depth = 0;
 };
@@ -144,7 +146,7 @@ struct Fifo {
 };
 
 /// FIFOs that can make each other wait, and the programs that use them. A FIFO within a core is a network of its own,
-/// and all that cross cores form one.
+/// and all that cross cores form one with the barriers. That one may have no FIFO.
 struct Network {
   std::vector<Fifo> fifos;
   std::vector<Program> cores;
@@ -156,6 +158,8 @@ struct Network {
   mlir::Operation *unsupported = nullptr;
   /// A hand-written wait for another core, which the programs leave out. A fault in them is still a fault.
   mlir::Operation *foreignWait = nullptr;
+  /// A barrier that the blocks may not reach equally often, or in one order. The programs are those of a single block.
+  mlir::Operation *unevenBarrier = nullptr;
 };
 
 /// The largest depth that a FIFO can be given.

@@ -223,10 +223,6 @@ bool Algebra::mentions(const Polynomial &value, TermId part) const {
   return llvm::any_of(value.entries, [&](Polynomial::Entry entry) { return mentions(entry.term, part); });
 }
 
-bool Algebra::varies(const Polynomial &value) const {
-  return llvm::any_of(value.entries, [&](Polynomial::Entry entry) { return terms[entry.term].varies; });
-}
-
 bool Algebra::canSolveFor(const Polynomial &value, TermId symbol) const {
   return std::abs(value.factorOf(symbol)) == 1 && llvm::none_of(value.entries, [&](Polynomial::Entry entry) {
            return entry.term != symbol && mentions(entry.term, symbol);

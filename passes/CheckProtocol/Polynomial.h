@@ -102,7 +102,6 @@ public:
   bool isAlwaysNonNegative(const Polynomial &value) const;
   bool mentions(TermId whole, TermId part) const;
   bool mentions(const Polynomial &value, TermId part) const;
-  bool varies(const Polynomial &value) const;
   /// Whether `symbol` occurs in `value` with the factor 1 or -1, and inside no other term.
   bool canSolveFor(const Polynomial &value, TermId symbol) const;
   Polynomial substitute(const Polynomial &value, TermId part, const Polynomial &replacement);

@@ -531,7 +531,7 @@ Proof Prover::run(const Program &preconditions, std::optional<Assumption> assump
     return {};
   for (const Program &program : network.cores) {
     cores.push_back(evaluate(program));
-    if (fifos.front().hasGmEnd) {
+    if (!fifos.empty() && fifos.front().hasGmEnd) {
       cores.back().balance = algebra.symbol(Term::Kind::Variable);
       cores.back().spending = findSpending(algebra, program, cores.back().values);
       for (State &state : running)

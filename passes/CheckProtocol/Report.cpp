@@ -229,7 +229,8 @@ private:
     for (int core : waiting) {
       const Instruction &acquire = tokens.next(core);
       if (acquire.kind == Kind::Meet) {
-        waits.push_back(nameOfCore(core) + " waits at a barrier of all cores");
+        waits.push_back(nameOfCore(core) + " waits at a barrier of all " +
+                        (acquire.meetsCube ? "cores" : "vector cores"));
         continue;
       }
       waits.push_back(formatv("{0} waits for {1} {2}", nameOfCore(core), acquire.produces ? "room in" : "an object of",
@@ -239,10 +240,10 @@ private:
     }
     fail(tokens.next(waiting.front()).op, llvm::join(waits, " while "));
     noteWaits();
-    if (full.empty())
-      note(tokens.next(waiting.front()).op) << "no depth helps: an object must be sent before this wait";
-    else
+    if (!full.empty())
       suggestDepths(full);
+    else if (const Instruction &wait = tokens.next(waiting.front()); wait.kind == Kind::Acquire)
+      note(wait.op) << "no depth helps: an object must be sent before this wait";
   }
 
   /// Whether the network is proved once `chosen` may grow. If so, says how far.
@@ -309,10 +310,11 @@ void protocol::reportFault(Operation *entry, Checker &checker, const Network &ne
   FaultReport(entry, checker, network, witness).emit();
 }
 
-void protocol::reportUndecided(const Network &network, const Verdict &verdict, bool isError) {
-  Location loc = network.fifos.front().op->getLoc();
+void protocol::reportUndecided(Operation *entry, const Network &network, const Verdict &verdict, bool isError) {
+  Location loc = (network.fifos.empty() ? entry : network.fifos.front().op)->getLoc();
   InFlightDiagnostic diagnostic = isError ? emitError(loc) : emitWarning(loc);
-  diagnostic << "cannot prove the protocol of " << listed(llvm::map_to_vector(network.fifos, nameOf)) << ": ";
+  diagnostic << "cannot prove the protocol of "
+             << (network.fifos.empty() ? "the barriers" : listed(llvm::map_to_vector(network.fifos, nameOf))) << ": ";
   if (network.unsupported) {
     diagnostic << "it depends on control flow other than scf.for, scf.while and scf.if";
     diagnostic.attachNote(network.unsupported->getLoc()) << "this op is not followed";
@@ -321,6 +323,12 @@ void protocol::reportUndecided(const Network &network, const Verdict &verdict, b
   if (network.foreignWait) {
     diagnostic << "the cores also wait for each other through hand-written flags or pipes";
     diagnostic.attachNote(network.foreignWait->getLoc()) << "the proof does not follow this op";
+    return;
+  }
+  if (network.unevenBarrier) {
+    diagnostic << "a pto.syncall waits for all blocks, and they may not reach the same ones";
+    diagnostic.attachNote(network.unevenBarrier->getLoc())
+        << "the way to this barrier depends on the block's number, or on data that only a run knows";
     return;
   }
   diagnostic << "induction over the loops found no invariant, and " << counted(verdict.trials, "trial")

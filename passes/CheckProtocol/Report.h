@@ -10,7 +10,7 @@ namespace sluice::protocol {
 /// Emits the error for a witness, with a fix if `checker` finds one.
 void reportFault(mlir::Operation *entry, Checker &checker, const Network &network, const Witness &witness);
 
-void reportUndecided(const Network &network, const Verdict &verdict, bool isError);
+void reportUndecided(mlir::Operation *entry, const Network &network, const Verdict &verdict, bool isError);
 
 } // namespace sluice::protocol
 

@@ -102,6 +102,7 @@ void Slice::addValue(Value value) {
   unsigned index = cast<OpResult>(value).getResultNumber();
   addOp(op, false);
   readsSubblock |= isa<pto::GetSubblockIdxOp>(op);
+  differsByBlock |= isa<pto::GetBlockIdxOp>(op);
   if (auto loop = dyn_cast<scf::ForOp>(op))
     pendingValues.append({loop.getInitArgs()[index], loop.getYieldedValues()[index]});
   else if (auto loop = dyn_cast<scf::WhileOp>(op))
@@ -110,6 +111,8 @@ void Slice::addValue(Value value) {
     pendingValues.append({branch.thenYield().getOperand(index), branch.elseYield().getOperand(index)});
   else if (isFunction(op))
     llvm::append_range(pendingValues, op->getOperands());
+  else
+    differsByBlock = true;
 }
 
 void Slice::addPendingValues() {

@@ -37,6 +37,8 @@ public:
   void requireNonZero(mlir::Value value);
 
   bool usesSubblock() const { return readsSubblock; }
+  /// Whether it depends on the block's number, or on data that only a run knows.
+  bool mayDifferByBlock() const { return differsByBlock; }
   mlir::Operation *getUnsupported() const { return unsupported; }
 
   /// Fills in the code of `program`.
@@ -62,7 +64,7 @@ private:
   llvm::DenseMap<mlir::Value, mlir::Value> viewed;
   llvm::DenseMap<mlir::Operation *, llvm::SmallVector<mlir::Value, 2>> uses;
   llvm::DenseMap<mlir::Value, bool> readOnlyPointers;
-  bool readsSubblock = false;
+  bool readsSubblock = false, differsByBlock = false;
   mlir::Operation *unsupported = nullptr;
 };
 

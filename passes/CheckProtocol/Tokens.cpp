@@ -59,10 +59,23 @@ std::optional<int> Tokens::findBlockingLane(int core, llvm::ArrayRef<Fifo> fifos
   return std::nullopt;
 }
 
+Tokens::Step Tokens::meet(const Instruction &barrier) {
+  llvm::SmallVector<int, 3> present;
+  for (int core = 0; core < static_cast<int>(pcs.size()); ++core) {
+    if (!(network->cores[core].isCube ? barrier.meetsCube : barrier.meetsVector))
+      continue;
+    if (next(core).meetsCube != barrier.meetsCube || next(core).meetsVector != barrier.meetsVector)
+      return Step::Blocked;
+    present.push_back(core);
+  }
+  for (int core : present)
+    ++pcs[core];
+  return Step::Done;
+}
+
 Tokens::Step Tokens::step(int core, llvm::ArrayRef<Fifo> fifos) {
   const Instruction &instruction = next(core);
   int count = static_cast<int>(instruction.immediate);
-  const Fifo &fifo = fifos[instruction.fifo];
   llvm::SmallVector<Handle, 2> values;
   switch (instruction.kind) {
   case Kind::Acquire:
@@ -71,7 +84,7 @@ Tokens::Step Tokens::step(int core, llvm::ArrayRef<Fifo> fifos) {
     for (Lane &lane : getLanes(core, instruction.fifo)) {
       int missing = std::max(count - lane.held(instruction.produces), 0);
       (instruction.produces ? lane.producing : lane.consuming) += missing;
-      lane.ready -= instruction.produces || fifo.hasGmEnd ? 0 : missing;
+      lane.ready -= instruction.produces || fifos[instruction.fifo].hasGmEnd ? 0 : missing;
     }
     for (auto [position, holder] : llvm::enumerate(instruction.results))
       if (holder >= 0)
@@ -83,7 +96,8 @@ Tokens::Step Tokens::step(int core, llvm::ArrayRef<Fifo> fifos) {
       if (lane.held(instruction.produces) < count)
         return Step::Fault;
       (instruction.produces ? lane.producing : lane.consuming) -= count;
-      lane.ready += instruction.produces && !fifo.hasGmEnd ? count * fifo.units : 0;
+      if (const Fifo &fifo = fifos[instruction.fifo]; instruction.produces && !fifo.hasGmEnd)
+        lane.ready += count * fifo.units;
     }
     for (Handle &handle : handles)
       if (handle.core == core && handle.fifo == instruction.fifo && handle.produces == instruction.produces &&
@@ -91,11 +105,7 @@ Tokens::Step Tokens::step(int core, llvm::ArrayRef<Fifo> fifos) {
         handle.release = &instruction;
     break;
   case Kind::Meet:
-    if (!allAreAt(Kind::Meet))
-      return Step::Blocked;
-    for (int &pc : pcs)
-      ++pc;
-    return Step::Done;
+    return meet(instruction);
   case Kind::Use:
     if (findRelease(core, instruction.operands[0]))
       return Step::Fault;
@@ -131,12 +141,10 @@ bool Tokens::deepen(llvm::MutableArrayRef<Fifo> fifos) const {
   return best;
 }
 
-bool Tokens::allAreAt(Kind kind) const {
-  return llvm::all_of(llvm::seq(static_cast<int>(pcs.size())), [&](int core) { return next(core).kind == kind; });
-}
-
 bool Tokens::isFinished() const {
-  return allAreAt(Kind::End) && llvm::all_of(lanes, [](const Lane &lane) { return lane.isEmpty(); });
+  auto hasEnded = [&](int core) { return next(core).kind == Kind::End; };
+  return llvm::all_of(llvm::seq(static_cast<int>(pcs.size())), hasEnded) &&
+         llvm::all_of(lanes, [](const Lane &lane) { return lane.isEmpty(); });
 }
 
 void Tokens::appendKey(llvm::SmallVectorImpl<int> &key) const {

@@ -63,7 +63,7 @@ private:
     const Instruction *release = nullptr;
   };
 
-  bool allAreAt(Instruction::Kind kind) const;
+  Step meet(const Instruction &barrier);
   const Handle *findHandle(int core, Register holder) const;
   void setHandles(int core, llvm::ArrayRef<Register> holders, llvm::ArrayRef<Handle> values);
   llvm::MutableArrayRef<Lane> getLanes(int core, int fifo);

@@ -146,11 +146,11 @@ std::optional<Totals> sluice::protocol::countAccesses(const Network &network, in
   totals.ends.resize(network.fifos.size());
   for (int pc = 0; runner.runToAccess(pc, fuel); ++pc) {
     const Instruction &instruction = program.code[pc];
-    Totals::End &end = totals.ends[instruction.fifo][instruction.produces];
+    auto end = [&]() -> Totals::End & { return totals.ends[instruction.fifo][instruction.produces]; };
     if (instruction.kind == Kind::Acquire)
-      end.acquired = std::max(end.acquired, end.released + instruction.immediate);
+      end().acquired = std::max(end().acquired, end().released + instruction.immediate);
     if (instruction.kind == Kind::Release)
-      end.released += instruction.immediate;
+      end().released += instruction.immediate;
     if (instruction.kind == Kind::End) {
       totals.history = std::move(runner.history);
       return totals;

@@ -13,7 +13,7 @@ A sketch is a Python function, whose parameters are the kernel's `index` argumen
                 hold(a, 1)      # acquire; `drop` releases
 
 `inbound()` and `outbound()` have an end in GM, served by `fill(a, count)` and `drain(a, count)`. `link(a, b)` cuts each
-object into the two of `b = halves()`. Keywords are a FIFO's options, and `meet()` is a barrier of all cores.
+object into the two of `b = halves()`. Keywords are a FIFO's options, and `meet(mix)` is a barrier of that type.
 
 `while` and `for` loops and `if` may assign to variables that exist. Each verdict reads `NAME: proved`, followed by the
 least depths, `NAME: undecided` or `NAME: refuted: MESSAGE`.
@@ -38,7 +38,7 @@ VIEW = """
     : !pto.tensor_view<?x?xf32> -> !pto.partition_tensor_view<16x16xf32>
 objectfifo.yield %view : !pto.partition_tensor_view<16x16xf32>
 """
-MEETING = "pto.syncall() mode = #pto.sync_all_mode<hard>, core_type = #pto.sync_core_type<mix>"
+MEETING = "pto.syncall() mode = #pto.sync_all_mode<hard>, core_type = #pto.sync_core_type<{}>"
 DIRECTIONS = {
     "down": ("cube", "vector", ACC, VEC),
     "up": ("vector", "cube", VEC, MAT),
@@ -141,8 +141,8 @@ class Kernel:
                 case ast.Expr(ast.Call(ast.Name("fill" | "drain" as verb), [ast.Name(fifo), count])):
                     header = f"objectfifo.{verb} @{fifo} count {self.value(count)} {{"
                     self.lines += [header, "^bb0(%number: index):", VIEW, "}"]
-                case ast.Expr(ast.Call(ast.Name("meet"))):
-                    self.lines.append(MEETING)
+                case ast.Expr(ast.Call(ast.Name("meet"), [ast.Name(cores)])):
+                    self.lines.append(MEETING.format(cores))
                 case ast.Assign([ast.Name(name)], value):
                     self.variables[name] = self.value(value)
                 case ast.AugAssign(target, op, value):
