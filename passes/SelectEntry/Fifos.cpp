@@ -2,10 +2,10 @@
 
 #include "dialects/ObjectFifo/Ops.h"
 #include "dialects/PTO/Kernel.h"
+#include "passes/SelectEntry/CoreDependence.h"
 #include "passes/SelectEntry/Forwarding.h"
 #include "passes/SelectEntry/GmEnds.h"
 
-#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/ADT/MapVector.h"
 
 using namespace mlir;
@@ -13,55 +13,6 @@ using namespace sluice;
 using namespace sluice::objectfifo;
 
 namespace {
-
-/// The values that may differ between the two vector cores.
-class CoreDependence {
-public:
-  CoreDependence(ModuleOp module, SymbolTable &symbols) {
-    DenseMap<Operation *, SmallVector<Operation *>> callers;
-    module.walk([&](Operation *op) {
-      if (isa<pto::GetSubblockIdxOp>(op))
-        add(op->getResults());
-      if (auto call = dyn_cast<func::CallOp>(op))
-        callers[symbols.lookup(call.getCallee())].push_back(op);
-    });
-    while (!pending.empty())
-      for (OpOperand &use : pending.pop_back_val().getUses()) {
-        Operation *user = use.getOwner();
-        if (auto call = dyn_cast<func::CallOp>(user)) {
-          add(symbols.lookup<func::FuncOp>(call.getCallee()).getArgument(use.getOperandNumber()));
-        } else if (isa<func::ReturnOp>(user)) {
-          for (Operation *caller : callers[user->getParentOp()])
-            add(caller->getResult(use.getOperandNumber()));
-        } else {
-          Operation *owner = user->hasTrait<OpTrait::IsTerminator>() ? user->getParentOp() : user;
-          add(owner->getResults());
-          for (Region &region : owner->getRegions())
-            add(region.getArguments());
-        }
-      }
-  }
-
-  bool isEmpty() const { return values.empty(); }
-
-  /// Whether the views of `drain`, their count, or the branch that it is in, depend on the core.
-  bool steers(DrainOp drain) const {
-    for (Operation *op = drain->getParentOp(); op; op = op->getParentOp())
-      if (isa<scf::IfOp, scf::IndexSwitchOp>(op) && values.contains(op->getOperand(0)))
-        return true;
-    return values.contains(GmEnd(drain).getView()) || values.contains(drain.getCount());
-  }
-
-private:
-  void add(ValueRange more) {
-    for (Value value : more)
-      if (values.insert(value).second)
-        pending.push_back(value);
-  }
-
-  DenseSet<Value> values;
-  SmallVector<Value> pending;
-};
 
 struct Uses {
   /// By port: acquires and releases, and the link that serves it.
@@ -87,6 +38,9 @@ public:
         links.push_back(link);
       else if (isa<func::CallOp>(op))
         calls.push_back(op);
+      asksForSubblock |= isa<pto::GetSubblockIdxOp>(op);
+      hasTwoVectorCores |=
+          isa<pto::GetSubblockIdxOp, pto::GetSubblockNumOp>(op) || pto::getDeclaredCore(op) == Core::Cube;
     });
     if (failed(keepLinks(links)))
       return failure();
@@ -153,24 +107,20 @@ private:
         return;
   }
 
+  /// Where both vector cores would write the views of a drain, only the first does.
   void shareOutDrains() {
     auto fifos = llvm::filter_to_vector(module.getOps<CreateOp>(), [](CreateOp fifo) { return fifo.hasGmEnd(); });
-    if (fifos.empty())
-      return;
     // A split asks for two vector cores even in a kernel without a cube core.
-    CoreDependence dependence(module, symbols);
     bool splits = llvm::any_of(fifos, [](CreateOp fifo) { return fifo.getSplit().has_value(); });
-    if (splits && dependence.isEmpty())
+    if (splits && !asksForSubblock)
       OpBuilder::atBlockBegin(&entry.front()).create<pto::GetSubblockIdxOp>(entry.getLoc());
-    auto isForCube = [](Operation *op) {
-      return pto::getDeclaredCore(op) == Core::Cube ? WalkResult::interrupt() : WalkResult::advance();
-    };
-    if (!splits && dependence.isEmpty() && !module.walk(isForCube).wasInterrupted())
+    llvm::erase_if(fifos, [](CreateOp fifo) { return fifo.getFrom() != End::Vector || fifo.getSplit(); });
+    if (fifos.empty() || !(splits || hasTwoVectorCores))
       return;
+    CoreDependence dependence(module);
     for (CreateOp fifo : fifos)
-      if (fifo.getFrom() == End::Vector && !fifo.getSplit())
-        for (Operation *drain : uses[fifo.getSymNameAttr()].gmEnds)
-          cast<DrainOp>(drain).setFirstCoreOnly(!dependence.steers(cast<DrainOp>(drain)));
+      for (Operation *drain : uses[fifo.getSymNameAttr()].gmEnds)
+        cast<DrainOp>(drain).setFirstCoreOnly(!dependence.steers(GmEnd(drain)));
   }
 
   func::FuncOp entry;
@@ -178,6 +128,7 @@ private:
   SymbolTable symbols;
   llvm::MapVector<StringAttr, Uses> uses;
   SmallVector<Operation *> calls;
+  bool asksForSubblock = false, hasTwoVectorCores = false;
 };
 
 } // namespace

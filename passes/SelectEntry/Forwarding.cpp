@@ -4,6 +4,7 @@
 #include "dialects/PTO/Kernel.h"
 #include "dialects/PTO/TileOps.h"
 #include "dialects/Source/Names.h"
+#include "passes/SelectEntry/CoreDependence.h"
 #include "passes/SelectEntry/GmEnds.h"
 #include "passes/Utils/IndexBuilder.h"
 
@@ -36,30 +37,84 @@ public:
   }
 
   LogicalResult run() {
-    bool changed = false;
-    for (LinkOp link : links) {
-      auto source = symbols.lookup<CreateOp>(link.getSource()), target = symbols.lookup<CreateOp>(link.getTarget());
-      if (!target.leavesItsCore())
-        continue;
-      changed = true;
-      if (failed(requireOnlyUser(link, source, Port::Consume)) || failed(requireOnlyUser(link, target, Port::Produce)))
+    llvm::erase_if(links, [&](LinkOp link) { return !symbols.lookup<CreateOp>(link.getTarget()).leavesItsCore(); });
+    if (links.empty())
+      return success();
+    CoreDependence dependence(module);
+    module.walk([&](Operation *op) {
+      if (GmEnd::is(op) && dependence.steers(GmEnd(op)))
+        steeredEnds.insert(op);
+    });
+    for (LinkOp link : orderFromUpstream())
+      if (failed(resolve(link)))
         return failure();
-      bool isWhole = source.getShape(Port::Consume) == target.getShape(Port::Produce) || source.getTo() == End::Gm;
-      bool splitsAlike =
-          source.getTo() != End::Vector || !source.leavesItsCore() || source.getSplit() == target.getSplit();
-      bool isCopy = source.getFrom() == End::Gm && target.getTo() == End::Gm;
-      if (source != target && isWhole && splitsAlike && !isCopy && !findUser(source, Port::Produce, /*linksOnly=*/true))
-        fuse(link, source, target);
-      else if (target.getFrom() == End::Vector && target.getTo() == End::Gm)
-        copyAtDrains(link, target);
-      else
-        return link.emitOpError() << "can cut objects, or change their split, only for a FIFO that stays within its "
-                                  << "core or goes from vector to gm, and " << link.getTargetAttr() << " is neither";
-    }
-    return changed ? verify(module) : success();
+    return verify(module);
   }
 
 private:
+  /// Each link comes after the one that feeds its source.
+  SmallVector<LinkOp> orderFromUpstream() {
+    DenseMap<Attribute, LinkOp> byTarget;
+    for (LinkOp link : links)
+      byTarget[link.getTargetAttr()] = link;
+    SmallVector<LinkOp> order;
+    DenseSet<Operation *> seen;
+    for (LinkOp link : links) {
+      size_t start = order.size();
+      for (; link && seen.insert(link).second; link = byTarget.lookup(link.getSourceAttr()))
+        order.push_back(link);
+      std::reverse(order.begin() + start, order.end());
+    }
+    return order;
+  }
+
+  LogicalResult resolve(LinkOp link) {
+    auto source = symbols.lookup<CreateOp>(link.getSource()), target = symbols.lookup<CreateOp>(link.getTarget());
+    if (failed(requireOnlyUser(link, source, Port::Consume)) || failed(requireOnlyUser(link, target, Port::Produce)))
+      return failure();
+    StringRef work = findWork(source, target);
+    if (work.empty())
+      fuse(link, source, target);
+    else if (target.getFrom() == End::Vector && target.getTo() == End::Gm)
+      copyAtDrains(link, target);
+    else
+      return link.emitOpError() << "can " << work << " only for a FIFO that stays within its core or goes from vector "
+                                << "to gm, and " << link.getTargetAttr() << " is neither";
+    return success();
+  }
+
+  /// What would be lost if the two became one FIFO. Empty if nothing.
+  StringRef findWork(CreateOp source, CreateOp target) {
+    bool skipsVectorCores = source.getTo() == End::Vector && source.leavesItsCore();
+    if (source == target || findUser(source, Port::Produce, /*linksOnly=*/true))
+      return "pass on what another link has copied";
+    if (source.getFrom() == End::Gm && target.getTo() == End::Gm)
+      return "copy from gm to gm";
+    if ((source.getTo() != End::Gm && source.getShape(Port::Consume) != target.getShape(Port::Produce)) ||
+        (skipsVectorCores && source.getSplit() != target.getSplit()))
+      return "cut objects, or change their split,";
+    // Without a split, the cube core would get the object of core 0 in any case.
+    auto isSteered = [&](Operation *op) { return steeredEnds.contains(op); };
+    if (skipsVectorCores && (hasUser(target, isSteered) || (source.getSplit() && hasUser(source, isSteered))))
+      return "give each vector core views of its own";
+    auto isStuck = [](Operation *op) {
+      return GmEnd::is(op) && pto::getEnclosingCore(op) == Core::Vector && !canMoveAboveSection(op);
+    };
+    if (skipsVectorCores && (hasUser(source, isStuck) || hasUser(target, isStuck)))
+      return "use a fill or a drain that cannot leave the vector cores' code";
+    auto padOf = [](CreateOp fifo) {
+      auto tile = dyn_cast<pto::TileType>(fifo.getObjectType(Port::Consume));
+      return tile ? tile.getPad() : 0;
+    };
+    if (source.getFrom() == End::Gm && padOf(source) && padOf(source) != padOf(target))
+      return "pass on padding that the consumer's type lacks";
+    return "";
+  }
+
+  bool hasUser(CreateOp fifo, function_ref<bool(Operation *)> test) {
+    return llvm::any_of(users[FlatSymbolRefAttr::get(fifo)], test);
+  }
+
   Operation *findUser(CreateOp fifo, Port port, bool linksOnly, Operation *except = nullptr) {
     for (Operation *user : users[FlatSymbolRefAttr::get(fifo)]) {
       auto link = dyn_cast<LinkOp>(user);
@@ -108,7 +163,8 @@ private:
       }
     // The vector cores no longer see the objects, but the author may have put the end in GM with them.
     for (Operation *user : users[name])
-      if (GmEnd::is(user) && target.hasGmEnd() && pto::getEnclosingCore(user) != target.getCore(Port::Produce))
+      if (GmEnd::is(user) && target.hasGmEnd() && pto::getEnclosingCore(user) != target.getCore(Port::Produce) &&
+          canMoveAboveSection(user))
         moveAboveSection(user);
     link.erase();
     symbols.erase(source);
@@ -145,6 +201,8 @@ private:
   SymbolTable symbols;
   SmallVector<LinkOp> links;
   DenseMap<Attribute, SmallVector<Operation *>> users;
+  /// The fills and drains that differ between the vector cores.
+  DenseSet<Operation *> steeredEnds;
 };
 
 } // namespace

@@ -35,6 +35,12 @@ SmallVector<Operation *> findNeeded(Operation *op, Operation *first) {
 
 SmallVector<Operation *> findNeeded(Operation *op) { return findNeeded(op, &op->getBlock()->front()); }
 
+/// The ops of `block` from which `value` is computed.
+SmallVector<Operation *> findSources(Value value, Block *block) {
+  Operation *source = value.getDefiningOp();
+  return source && source->getBlock() == block ? findNeeded(source) : SmallVector<Operation *>();
+}
+
 bool uses(ArrayRef<Operation *> ops, Value value) {
   return llvm::any_of(value.getUsers(), [&](Operation *user) {
     return llvm::any_of(ops, [&](Operation *op) { return op->isAncestor(user); });
@@ -51,10 +57,8 @@ bool canLeave(Operation *end) {
 
 /// Computes the count of `end` outside its block.
 Value cloneCount(IndexBuilder &builder, GmEnd end, IRMapping values = {}) {
-  Operation *source = end.getCount().getDefiningOp();
-  if (source && source->getBlock() == end->getBlock())
-    for (Operation *op : findNeeded(source))
-      builder.clone(*op, values);
+  for (Operation *op : findSources(end.getCount(), end->getBlock()))
+    builder.clone(*op, values);
   return values.lookupOrDefault(end.getCount());
 }
 
@@ -117,7 +121,7 @@ public:
       Value lower = bound(loop.getLowerBound());
       Value span = builder.createOrFold<arith::SubIOp>(bound(loop.getUpperBound()), lower);
       Value trips = builder.createOrFold<arith::CeilDivSIOp>(span, bound(loop.getStep()));
-      each = countTrip(builder, loop.getLowerBound());
+      each = countFirstTrip(builder, trips);
       total = builder.createOrFold<arith::MulIOp>(trips, each);
     }
     buildEnd(builder, GmEnd(ends.front()), total, [&](IndexBuilder &inside, Value number) {
@@ -134,9 +138,7 @@ private:
   }
 
   bool changesWithTrip(Value value) {
-    Operation *source = value.getDefiningOp();
-    return value == loop.getInductionVar() ||
-           (source && source->getBlock() == loop.getBody() && uses(findNeeded(source), loop.getInductionVar()));
+    return value == loop.getInductionVar() || uses(findSources(value, loop.getBody()), loop.getInductionVar());
   }
 
   /// Here and below, a trip is given as the value of the loop's variable.
@@ -156,6 +158,21 @@ private:
     for (Operation *end : ends)
       sum = builder.add(countObjects(builder, end, trip), sum);
     return sum;
+  }
+
+  /// A count may divide by something that is 0 only if the loop has no trips.
+  Value countFirstTrip(IndexBuilder &builder, Value trips) {
+    auto isSafe = [&](Operation *end) {
+      return llvm::all_of(findSources(GmEnd(end).getCount(), loop.getBody()), isPure);
+    };
+    if (llvm::all_of(ends, isSafe))
+      return countTrip(builder, loop.getLowerBound());
+    auto branch = builder.create<scf::IfOp>(builder.getIndexType(),
+                                            builder.compare(CmpIPredicate::sgt, trips, builder.constant(0)), true);
+    IndexBuilder then(branch.thenBlock()), otherwise(branch.elseBlock());
+    then.create<scf::YieldOp>(countTrip(then, loop.getLowerBound()));
+    otherwise.create<scf::YieldOp>(otherwise.constant(0));
+    return branch.getResult(0);
   }
 
   ValueRange overTrips(IndexBuilder &builder, ValueRange initial,
@@ -292,10 +309,12 @@ void sluice::hoistGmEnds(ModuleOp module) {
   });
 }
 
+bool sluice::canMoveAboveSection(Operation *end) {
+  return isa<pto::CubeSectionOp, pto::VectorSectionOp>(end->getParentOp()) && canLeave(end);
+}
+
 void sluice::moveAboveSection(Operation *end) {
   Operation *section = end->getParentOp();
-  if (!isa<pto::CubeSectionOp, pto::VectorSectionOp>(section) || !canLeave(end))
-    return;
   for (Operation *op : findNeeded(end))
     op->moveBefore(section);
 }

@@ -11,7 +11,9 @@ namespace sluice {
 /// its views are pure there. What replaces it gives the same views in the same order.
 void hoistGmEnds(mlir::ModuleOp module);
 
-/// Gives a fill or a drain that stands directly in a section to all cores, if it needs only pure ops there.
+/// Whether a fill or a drain stands directly in a section, and needs only pure ops there.
+bool canMoveAboveSection(mlir::Operation *end);
+/// Gives such a one to all cores.
 void moveAboveSection(mlir::Operation *end);
 
 /// Moves `op` before `point` in the same block, with the pure ops that it needs. Fails if it needs others.

@@ -1,6 +1,7 @@
 #include "dialects/ObjectFifo/Ops.h"
 #include "dialects/PTO/Kernel.h"
 #include "dialects/Source/Names.h"
+#include "passes/Analysis/Origins.h"
 #include "passes/SelectEntry/Entries.h"
 #include "passes/SelectEntry/Fifos.h"
 #include "passes/SelectEntry/Pass.h"
@@ -85,6 +86,36 @@ func::FuncOp pairByName(ModuleOp module, ArrayRef<func::FuncOp> pair) {
   return entry;
 }
 
+/// Marks the entry's arguments that a called function says may overlap, since only the entry's marks outlive inlining.
+void liftOverlaps(func::FuncOp entry) {
+  SymbolTable symbols(entry->getParentOp());
+  auto isMarked = [](BlockArgument argument) {
+    auto function = dyn_cast<func::FuncOp>(argument.getOwner()->getParentOp());
+    return function && function.getArgAttr(argument.getArgNumber(), objectfifo::mayOverlapAttrName);
+  };
+  SmallVector<Value> marked;
+  for (auto function : symbols.getOp()->getRegion(0).getOps<func::FuncOp>())
+    if (function != entry)
+      llvm::copy_if(function.getArguments(), std::back_inserter(marked), isMarked);
+  if (marked.empty())
+    return;
+  DenseMap<Operation *, SmallVector<func::CallOp>> callers;
+  symbols.getOp()->walk([&](func::CallOp call) { callers[symbols.lookup(call.getCallee())].push_back(call); });
+  llvm::SetVector<Value> pointers(marked.begin(), marked.end());
+  Bounds bounds;
+  for (size_t next = 0; next < pointers.size(); ++next) {
+    auto argument = dyn_cast<BlockArgument>(pointers[next]);
+    if (!argument)
+      continue;
+    Operation *function = argument.getOwner()->getParentOp();
+    if (function == entry)
+      entry.setArgAttr(argument.getArgNumber(), objectfifo::mayOverlapAttrName, UnitAttr::get(entry.getContext()));
+    for (func::CallOp call : callers.lookup(function))
+      for (const Origin &origin : findOrigins(call.getOperand(argument.getArgNumber()), bounds))
+        pointers.insert(origin.root);
+  }
+}
+
 void expandMultiples(func::FuncOp function) {
   auto builder = OpBuilder::atBlockBegin(&function.front());
   for (BlockArgument argument : function.getArguments()) {
@@ -130,6 +161,7 @@ struct SelectEntry : sluice::impl::SelectEntryBase<SelectEntry> {
     func::FuncOp entry = choose(getOperation());
     if (!entry || failed(keepReachable(entry)) || failed(settleFifos(entry)))
       return signalPassFailure();
+    liftOverlaps(entry);
     for (auto function : getOperation().getOps<func::FuncOp>()) {
       for (StringRef mark : entryMarks)
         function->removeAttr(mark);

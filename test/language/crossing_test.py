@@ -273,6 +273,32 @@ def test_links_pass_whole_objects_through_a_core_or_through_gm():
     assert_array_equal(run([*fifos, "link @in -> @up", "link @down -> @back"], *head, vector), 2 * x)
 
 
+def test_a_chain_of_links_may_be_written_in_any_order():
+    half, x = d.tile("vec", "8x16"), d.numbers(48, 16)
+    fifos = [*round_trip("split rows", half), f"@parked vector -> gm split rows : {half}"]
+    fifos.append(f"@back gm -> vector split rows : {half}")
+    body = ends(3), d.cube(d.LOAD_EYE, d.loop(3, reflect())), d.vector(d.loop(3, forward("back", "out", half)))
+    for links in itertools.permutations(["link @in -> @up", "link @down -> @parked", "link @parked -> @back"]):
+        assert_array_equal(run([*fifos, *links], {"x": x, "out": d.blank(48, 16)}, *body), 2 * x)
+
+
+def test_a_link_keeps_what_only_the_vector_cores_can_do():
+    whole, half, x = d.tile("vec", "16x16"), d.tile("vec", "8x16"), d.numbers(16, 16)
+    arguments, links = {"x": x, "out": d.blank(32, 16), "eye": d.EYE}, ["link @in -> @up", "link @down -> @out"]
+    cube = d.cube(d.LOAD_EYE, reflect())
+    copies = d.fill("in", 1, "x", 0, 0, 16, 16) + d.drain("out", 1, "out", "subblock * 16", 0, 16, 16)
+    assert_array_equal(run([*round_trip("", whole), *links], arguments, copies, cube), np.vstack([x, x]))
+    in_a_loop = d.vector(d.loop(1, d.drain("out", 1, "out", 0, 0, 16, 16))) + d.fill("in", 1, "x", 0, 0, 16, 16)
+    assert_array_equal(run([*round_trip("split rows", half), *links], arguments, in_a_loop, cube)[:16], x)
+
+    def refused(fifos, place, phrase):
+        ends = d.fill("in", 1, "x", *place) + d.drain("out", 1, "out", 0, 0, 16, 16)
+        harness.compile_kernel(d.kernel([*fifos, *links], arguments, ends, cube)).fails(None, phrase, at="link @in")
+
+    refused(round_trip("split rows", half), (0, "subblock * 8", 16, 8), "views of its own")
+    refused(round_trip("", d.tile("vec", "16x16", "pad=1")), (0, 0, 5, 16), "padding that the consumer's type lacks")
+
+
 def test_a_feedback_cycle_starts_from_its_initial_objects():
     half = d.tile("vec", "8x16")
     for seeded, values in itertools.product(["up", "down"], [[1.5], [1.0, -2.0, 3.0]]):

@@ -102,6 +102,16 @@ def test_ends_in_loops_and_branches_serve_the_accesses_after_them():
             assert_array_equal(out, np.vstack([wanted, d.blank(128 - len(wanted), 16)]))
 
 
+def test_a_loop_without_trips_does_not_compute_its_counts():
+    x, place = d.numbers(32, 16), ("(j * (4 // n) + o) * 8", 0, 8, 16)
+    ends = d.loop("n", d.fill("in", "4 // n", "x", *place), d.drain("out", "4 // n", "out", *place), index="j")
+    for n in (0, 2):
+        out = run(
+            pair(), {"x": x, "out": d.blank(32, 16), "n": n}, ends, d.loop("n", d.loop("4 // n", double()), index="j")
+        )
+        assert_array_equal(out, 2 * x if n else d.blank(32, 16))
+
+
 def test_each_trip_fills_for_the_next():
     x = d.numbers(32, 16)
     ends = d.fill("in", 1, "x", 0, 0, 8, 16) + d.drain("out", 4, "out", "o * 8", 0, 8, 16)
@@ -141,6 +151,35 @@ def test_split_and_unsplit_ends():
         ends = d.fill("in", 1, "x", "subblock * 8", 0, 8, 16) + d.drain("out", 1, "out", row, 0, 8, 16)
         out = run(pair(), {"x": x, "out": d.blank(16, 16)}, ends, double())
         assert_array_equal(out, np.vstack([2 * x[:written, :16], d.blank(16 - written, 16)]))
+
+
+def test_what_makes_a_drain_each_core_s_own():
+    x, tensor = d.numbers(16, 16), "!pto.tensor_view<?x?xf32>"
+    arguments = {"x": x, "rows": np.repeat(np.float32([0, 8]), 128).reshape(16, 16), "out": d.blank(16, 16)}
+
+    def check(fifos, *body, functions=""):
+        out = harness.run_both(d.kernel(fifos, arguments, *body) + functions, save=["out"], **arguments)["out"]
+        assert_array_equal(out, 2 * x)
+
+    def store(row):
+        return d.drain("out", 1, "out", row, 0, 8, 16) + double()
+
+    halves = d.fill("in", 1, "x", 0, 0, 16, 16)
+    # A branch around the call, or a loop that only one core enters.
+    calls = [d.when(f"subblock == {k}", f"func.call @half{k}(%out_gm) : ({tensor}) -> ()\n") for k in (0, 1)]
+    functions = "".join(d.function(f"private @half{k}(%out_gm: {tensor})", store(8 * k)) for k in (0, 1))
+    check(pair(into="split rows"), halves, *calls, functions=functions)
+    check(pair(into="split rows"), halves, d.loop("1 - subblock", store(0)), d.loop("subblock", store(8)))
+    # A row number from the core's half of a tile.
+    read = d.fill("rows", 1, "rows", 0, 0, 16, 16) + d.take("rows", "t", T)
+    read += f"%f = pto.tgetval ins(%t, %c0 : {T}, index) outs : f32\n" + d.free("rows")
+    read += "%whole = arith.fptosi %f : f32 to i32\n%row = arith.index_cast %whole : i32 to index\n"
+    check([*pair(into="split rows"), f"@rows gm -> vector split rows : {T}"], halves, read, store("row"))
+    # Here both cores would write the same views, which is a race.
+    trip = d.fill("in", 1, "x", "i * 8", 0, 8, 16) + store("i * 8")
+    carries = "scf.for %i = %c0 to %c2 step %c1 iter_args(%k = %subblock) -> index {\n"
+    check(pair(), carries, trip, "scf.yield %k : index\n}\n")
+    check(pair(), "%num = pto.get_subblock_num\n%cores = arith.index_cast %num : i64 to index\n", d.loop("cores", trip))
 
 
 def test_ragged_by_view_or_by_acquire():

@@ -102,8 +102,12 @@ def test_arguments_that_may_overlap():
     body += d.op("tload", "b", T, ("same", GM)) + d.window("second", "out", 8, 0, 8, 16)
     text = d.kernel([], ARGUMENTS, body, d.op("tstore", "second", GM, ("b", T)))
     run_in_place(text, out=ARGUMENTS["out"], n=0).fails("race", "%out")
-    out = run_in_place(marked(text), out=ARGUMENTS["out"], n=0).passes()["out"]
-    assert_array_equal(out[:16], np.ones((16, 16)))
+    parameters = "%x: !pto.ptr<f32>, %out: !pto.ptr<f32>, %n: index"
+    call = "func.call @kernel(%x, %out, %n) : (!pto.ptr<f32>, !pto.ptr<f32>, index) -> ()\n"
+    called = marked(text).replace("attributes {pto.entry}", "") + d.function(f"@outer({parameters})", call)
+    for source in (marked(text), called):
+        out = run_in_place(source, out=ARGUMENTS["out"], n=0).passes()["out"]
+        assert_array_equal(out[:16], np.ones((16, 16)))
 
 
 harness.run_tests(globals())
