@@ -15,7 +15,9 @@ using namespace sluice::transports;
 namespace {
 
 bool isCoreNumber(Value value) {
-  while (isa_and_present<arith::IndexCastOp, arith::IndexCastUIOp, arith::TruncIOp>(value.getDefiningOp()))
+  // In one bit, the number 1 would be -1.
+  while (isa_and_present<arith::IndexCastOp, arith::IndexCastUIOp, arith::TruncIOp>(value.getDefiningOp()) &&
+         !value.getType().isInteger(1))
     value = value.getDefiningOp()->getOperand(0);
   return value.getDefiningOp<pto::GetSubblockIdxOp>() != nullptr;
 }

@@ -44,10 +44,6 @@ void CopyBuilder::when(Value condition, function_ref<void()> build) {
   build();
 }
 
-Value CopyBuilder::isFirstCore() {
-  return compare(CmpIPredicate::eq, position<pto::GetSubblockIdxOp>("core"), constant(0));
-}
-
 /// pto-isa's transfers take no extent of 0.
 void CopyBuilder::unlessEmpty(Extents size, function_ref<void()> build) {
   auto isPositive = [&](Value extent) { return createOrFold<arith::CmpIOp>(CmpIPredicate::sgt, extent, constant(0)); };

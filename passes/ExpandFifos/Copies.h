@@ -21,7 +21,6 @@ public:
 
   /// Builds code that runs if `condition` holds, or always if that is null.
   void when(mlir::Value condition, llvm::function_ref<void()> build);
-  mlir::Value isFirstCore();
 
   /// `tile` under `type`, whose dynamic valid extents are those of `valid`.
   mlir::Value retype(mlir::Value tile, pto::TileType type, Extents valid);

@@ -327,8 +327,10 @@ private:
         number = IndexBuilder::call(copies.getInductionVar(), "copy");
       }
       withView(builder, *analyses.supplies.of(op), number, extents, [&](Operation *drain, Value view, Extents size) {
-        builder.when(cast<DrainOp>(drain).getFirstCoreOnly() ? builder.isFirstCore() : nullptr,
-                     [&] { builder.copyOut(tile, view, getStart(builder), size); });
+        OpBuilder::InsertionGuard beforeBranch(builder);
+        if (cast<DrainOp>(drain).getFirstCoreOnly())
+          builder.enterFirstCore();
+        builder.copyOut(tile, view, getStart(builder), size);
       });
     }
     builder.release(ring, Port::Consume);

@@ -42,8 +42,8 @@ bool isPlain(CreateOp fifo, const AccessIndex &accesses) {
 
 struct ExpandFifos : sluice::impl::ExpandFifosBase<ExpandFifos> {
   /// Expands FIFOs that feed no link any more, so that all their accesses exist.
-  LogicalResult expandLast(ArrayRef<CreateOp> fifos, const DenseMap<StringRef, LinkOp> &byTarget,
-                           SymbolTable &symbols) {
+  LogicalResult expandRound(ArrayRef<CreateOp> fifos, const DenseMap<StringRef, LinkOp> &byTarget,
+                            SymbolTable &symbols) {
     ModuleOp module = getOperation();
     AccessIndex repeated(module);
     for (CreateOp fifo : fifos) {
@@ -91,7 +91,7 @@ struct ExpandFifos : sluice::impl::ExpandFifosBase<ExpandFifos> {
       for (CreateOp fifo : round)
         if (LinkOp link = byTarget.lookup(fifo.getSymName()))
           next.push_back(symbols.lookup<CreateOp>(link.getSource()));
-      if (failed(expandLast(round, byTarget, symbols)))
+      if (failed(expandRound(round, byTarget, symbols)))
         return failure();
       round = std::move(next);
     }

@@ -29,7 +29,7 @@ llvm::DenseSet<Operation *> expand::chooseReadAhead(ModuleOp module, SymbolTable
   DenseSet<Operation *> chosen;
   for (LinkOp link : module.getOps<LinkOp>()) {
     auto source = symbols.lookup<CreateOp>(link.getSource()), target = symbols.lookup<CreateOp>(link.getTarget());
-    if (source.getFrom() != End::Gm || source.getTo() != End::Cube || target.leavesItsCore() || source.getRepeats() > 1)
+    if (source.getFrom() != End::Gm || source.getTo() != End::Cube || source.getRepeats() > 1)
       continue;
     Shape pieces = countPieces(source, target);
     if (pieces[0] * pieces[1] > mostPieces && source.getConsumerDepth().value_or(source.getDepth().value_or(2)) > 1)
@@ -46,8 +46,7 @@ llvm::DenseSet<Operation *> expand::chooseReadAhead(ModuleOp module, SymbolTable
   });
   module.walk([&](FillOp fill) {
     auto isWritten = [&](const Origin &origin) { return written.contains(origin.root); };
-    if (llvm::any_of(findOrigins(GmEnd(fill).getView(), bounds), isWritten) ||
-        !llvm::all_of(llvm::make_pointer_range(GmEnd(fill).getBody()), isMemoryEffectFree))
+    if (llvm::any_of(findOrigins(GmEnd(fill).getView(), bounds), isWritten))
       chosen.erase(symbols.lookup(fill.getFifo()));
   });
   return chosen;

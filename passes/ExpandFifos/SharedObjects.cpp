@@ -102,8 +102,8 @@ void expand::protectViews(ModuleOp module, SymbolTable &symbols) {
   DenseSet<Operation *> guarded;
   for (ObjectUse use : findUses(module, symbols))
     if (use.port == Port::Produce && use.isBroadcast() && guarded.insert(use.op).second) {
-      CopyBuilder builder(use.op);
-      builder.when(builder.isFirstCore(),
-                   [&] { use.op->moveBefore(builder.getInsertionBlock(), builder.getInsertionPoint()); });
+      IndexBuilder builder(use.op);
+      builder.enterFirstCore();
+      use.op->moveBefore(builder.getInsertionBlock(), builder.getInsertionPoint());
     }
 }

@@ -57,12 +57,11 @@ LogicalResult check(const Channels &channels, const Channel &channel) {
                                     << "flag counts enough slots only for depth " << maxPipeDepth;
   if (channel.getBatch() > 1)
     return refusePipe(channel.pool) << "TPipe chooses its own batch";
-  for (const Channel::End &end : channel.ends) {
+  for (const Channel::End &end : channel.ends)
     if (mayHoldSeveral(channels, end))
       return refusePipe(channel.pool)
              << "the " << spelling(EndpointOp(end.endpoint).getCore())
              << " core may hold several of its views at once, and TPipe keeps track only of the latest";
-  }
   return success();
 }
 

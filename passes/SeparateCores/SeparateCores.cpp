@@ -109,6 +109,12 @@ private:
       builder.create<pto::BarrierOp>(op.getLoc(), Pipe::All);
       return success();
     }
+    if (core == Core::Cube && isa<pto::GetSubblockIdxOp, pto::GetSubblockNumOp>(op)) {
+      // The chip answers these only on a vector core.
+      int64_t answer = isa<pto::GetSubblockNumOp>(op) ? vectorCoresPerBlock : 0;
+      values.map(op.getResult(0), builder.create<arith::ConstantIntOp>(op.getLoc(), answer, 64).getResult());
+      return success();
+    }
     std::optional<Core> required = getRequiredCore(&op, symbols);
     // Above the sections, a fill or a drain belongs to its FIFO's core.
     if (objectfifo::GmEnd::is(&op) && required != core && !pto::getEnclosingCore(&op))

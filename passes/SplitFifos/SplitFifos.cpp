@@ -41,7 +41,7 @@ void split(CreateOp fifo, const std::array<Accesses, 2> &byPort, SymbolTable &sy
   for (Port port : {Port::Produce, Port::Consume}) {
     Accesses accesses = byPort[static_cast<int>(port)];
     bool produces = port == Port::Produce;
-    End end = produces ? fifo.getFrom() : fifo.getTo();
+    End end = fifo.getEnd(port);
     FlatSymbolRefAttr via;
     Type type = fifo.getObjectType(port);
     if (isa<pto::TileType>(type) && (fifo.crossesCores() || type != fifo.getProducerType()))

@@ -133,3 +133,23 @@ func.func @two_cores() {
   pto.barrier <PIPE_V>
   return
 }
+
+// -----
+
+// The chip tells only a vector core its sub-block and their count.
+// CHECK-LABEL: @subblocks_on_the_cube_core
+// CHECK-NEXT: pto.section.cube
+// CHECK-NOT: pto.get_subblock
+// CHECK: %id = arith.constant 2
+// CHECK-NEXT: pto.sync.set <PIPE_FIX>, %id
+// CHECK: pto.section.vector
+// CHECK: pto.get_subblock_num
+func.func @subblocks_on_the_cube_core() {
+  %core = pto.get_subblock_idx
+  %cores = pto.get_subblock_num
+  %sum = arith.addi %core, %cores : i64
+  %id = arith.index_cast %sum : i64 to index
+  pto.section.cube { pto.sync.set <PIPE_FIX>, %id }
+  pto.section.vector { pto.sync.wait <PIPE_MTE2>, %id }
+  return
+}
