@@ -49,5 +49,10 @@ llvm::DenseSet<Operation *> expand::chooseReadAhead(ModuleOp module, SymbolTable
     if (llvm::any_of(findOrigins(GmEnd(fill).getView(), bounds), isWritten))
       chosen.erase(symbols.lookup(fill.getFifo()));
   });
+  for (CreateOp fifo : module.getOps<CreateOp>())
+    if (chosen.contains(fifo))
+      emitRemark(fifo.getLoc()) << "@" << fifo.getSymName()
+                                << " loads each object one object early, because a link cuts "
+                                << "it into more than " << mostPieces << " pieces";
   return chosen;
 }

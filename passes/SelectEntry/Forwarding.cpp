@@ -86,7 +86,7 @@ private:
   /// What would be lost if the two became one FIFO. Empty if nothing.
   StringRef findWork(CreateOp source, CreateOp target) {
     bool skipsVectorCores = source.getTo() == End::Vector && source.leavesItsCore();
-    if (source == target || findUser(source, Port::Produce, /*linksOnly=*/true))
+    if (source == target || copied.contains(source) || findUser(source, Port::Produce, /*linksOnly=*/true))
       return "pass on what another link has copied";
     if (source.getFrom() == End::Gm && target.getTo() == End::Gm)
       return "copy from gm to gm";
@@ -130,6 +130,22 @@ private:
     return rival ? reportRival(rival, link, fifo.getSymName(), port) : success();
   }
 
+  /// Those about a ring or a crossing that `fifo` no longer has. They never change the meaning.
+  static void dropSpareOptions(CreateOp fifo, bool hadSlots) {
+    if (fifo.crossesCores())
+      return;
+    fifo.removeTransportAttr();
+    fifo.removeBatchAttr();
+    // A count of slots in GM says nothing of the ring in the core's own memory.
+    if (hadSlots)
+      fifo.removeDepthAttr();
+    if (fifo.hasGmEnd())
+      return;
+    fifo.removeProducerDepthAttr();
+    if (fifo.getObjectType(Port::Produce) == fifo.getObjectType(Port::Consume))
+      fifo.removeConsumerDepthAttr();
+  }
+
   /// `target` takes over the start of `source`.
   void fuse(LinkOp link, CreateOp source, CreateOp target) {
     bool hadSlots = source.crossesCores() || target.crossesCores();
@@ -146,10 +162,8 @@ private:
       target.removeSplitAttr();
     target.setDepth(source.getDepth() && target.getDepth() ? std::optional(*source.getDepth() + *target.getDepth())
                                                            : std::nullopt);
-    // Nothing waits at an end in GM, and a count of slots in GM says nothing of the ring in the core's own memory.
-    if (hadSlots && target.hasGmEnd())
-      target.removeDepthAttr();
     target.setProducerDepthAttr(source.getProducerDepthAttr());
+    dropSpareOptions(target, hadSlots);
     if (int repeats = source.getRepeats() * target.getRepeats(); repeats > 1)
       target.setRepeat(repeats);
     target.setInitialAttr(source.getInitialAttr());
@@ -171,6 +185,7 @@ private:
   }
 
   void copyAtDrains(LinkOp link, CreateOp target) {
+    copied.insert(target);
     Type tile = target.getObjectType(Port::Produce);
     CreateOp pieces = buildRing(target, Port::Produce, target.getSymName() + "_piece", tile, std::nullopt);
     link.setTarget(symbols.insert(pieces, target->getIterator()));
@@ -203,6 +218,8 @@ private:
   DenseMap<Attribute, SmallVector<Operation *>> users;
   /// The fills and drains that differ between the vector cores.
   DenseSet<Operation *> steeredEnds;
+  /// The FIFOs that the vector cores fill with copies.
+  DenseSet<Operation *> copied;
 };
 
 } // namespace

@@ -263,6 +263,9 @@ def test_links_pass_whole_objects_through_a_core_or_through_gm():
     with_vector_cores = (head[0], head[2], d.vector(head[1]))
     assert_array_equal(run([*fifos, "link @in -> @up", "link @down -> @out"], *with_vector_cores), x)
 
+    with_options = round_trip("split rows", half, "{batch = 2}", '{transport = "pipe"}')
+    assert_array_equal(run([*with_options, "link @in -> @up", "link @down -> @out"], *head), x)
+
     deep = round_trip("split rows", half, down="depth 15")
     deep[3] = deep[3].replace("gm ", "gm depth 200 ")
     # As many accumulators would not fit.
@@ -280,6 +283,17 @@ def test_a_chain_of_links_may_be_written_in_any_order():
     body = ends(3), d.cube(d.LOAD_EYE, d.loop(3, reflect())), d.vector(d.loop(3, forward("back", "out", half)))
     for links in itertools.permutations(["link @in -> @up", "link @down -> @parked", "link @parked -> @back"]):
         assert_array_equal(run([*fifos, *links], {"x": x, "out": d.blank(48, 16)}, *body), 2 * x)
+
+
+def test_links_through_gm_within_one_core():
+    half, x = d.tile("vec", "8x16"), d.numbers(48, 16)
+    fifos = round_trip("split rows", half)[::3]
+    fifos += [f"@parked vector -> gm split rows {{producer_depth = 2}} : {half}", "link @parked -> @back"]
+    fifos += [f"@back gm -> vector split rows {{consumer_depth = 2}} : {half}"]
+    arguments, last = {"x": x, "out": d.blank(48, 16)}, forward("back", "out", half)
+    assert_array_equal(run(fifos, arguments, ends(3), d.loop(3, forward("in", "parked", half), last)), 4 * x)
+    copies = d.kernel([*fifos, "link @in -> @parked"], arguments, ends(3), d.loop(3, last))
+    harness.compile_kernel(copies).fails(None, "what another link has copied", at="link @parked")
 
 
 def test_a_link_keeps_what_only_the_vector_cores_can_do():

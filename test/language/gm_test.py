@@ -311,7 +311,9 @@ def test_an_object_of_many_pieces_is_loaded_early():
             arguments["x"][: 16 * count] if source == "x" else np.tile(expected[:16], (3, 1))
         )
         assert_array_equal(run(fifos, arguments, body), expected)
-        assert harness.compile_kernel(d.kernel(fifos, arguments, body)).passes().stdout.count("TLOAD(") == loads
+        compiled = harness.compile_kernel(d.kernel(fifos, arguments, body)).passes()
+        assert compiled.stdout.count("TLOAD(") == loads
+        assert ("@strips loads each object one object early" in compiled.stderr) == (source == "x")
 
 
 def test_a_copy_needs_no_code():
