@@ -104,6 +104,13 @@ Value CopyBuilder::narrowView(Value view, Extents start, Extents size) {
   return call(create<pto::PartitionViewOp>(narrow, view, offsets, sizes), getName(view));
 }
 
+/// Within UB, `tmov` copies whole blocks of each row.
+static bool wouldSpoilPadding(pto::TileType tile, Extents size) {
+  std::optional<int64_t> cols = getConstantIntValue(size[1]);
+  bool endsWithBlock = cols && (*cols == tile.getValidCols() || *cols * tile.getElementBytes() % blockBytes == 0);
+  return tile.getMemory() == Memory::Vec && tile.getPad() && tile.isRowMajor() && !endsWithBlock;
+}
+
 void CopyBuilder::copyIn(Value source, Extents start, Value tile, Extents size) {
   auto from = dyn_cast<pto::TileType>(source.getType());
   auto to = cast<pto::TileType>(tile.getType());
@@ -114,7 +121,9 @@ void CopyBuilder::copyIn(Value source, Extents start, Value tile, Extents size) 
       return;
     }
     Value part = narrowTile(tile, size);
-    if (from.getRows() == to.getRows() && from.getCols() == to.getCols() && llvm::all_of(start, isZeroInteger))
+    bool isWhole =
+        from.getRows() == to.getRows() && from.getCols() == to.getCols() && llvm::all_of(start, isZeroInteger);
+    if (isWhole && !wouldSpoilPadding(to, size))
       create<pto::TMovOp>(source, part);
     else
       create<pto::TExtractOp>(ValueRange{source, start[0], start[1]}, part);

@@ -447,6 +447,21 @@ LogicalResult expandGmEnd(CreateOp fifo, std::array<Accesses, 2> byPort, Analyse
   return success();
 }
 
+/// Only loads, and copies of rows within UB, stop at an object's edge. Any other copy would overwrite the padding.
+LogicalResult checkPadding(CreateOp fifo, LinkOp link, Accesses consumer, SymbolTable &symbols) {
+  auto tile = dyn_cast<pto::TileType>(fifo.getObjectType(Port::Consume));
+  Type source = link ? symbols.lookup<CreateOp>(link.getSource()).getObjectType(Port::Consume) : fifo.getProducerType();
+  bool isMoved = !fifo.crossesCores() && isa<pto::TileType>(source) && (link || source != tile);
+  if (!isMoved || !getPadValue(tile) || (tile.getMemory() == Memory::Vec && tile.isRowMajor()))
+    return success();
+  if (!(statesValid(consumer) || (link && isRagged(source))) ||
+      llvm::all_of(getStatedShape(tile), ShapedType::isDynamic))
+    return success();
+  return fifo.emitOpError() << "cannot pad a ragged object that is moved from " << source
+                            << "; only a load from GM, or a "
+                            << "move between vec tiles that are row-major, leaves the padding alone";
+}
+
 void expandLink(CreateOp fifo, LinkOp link, Accesses accesses, Analyses analyses) {
   Forwarder consumer(fifo, Port::Consume, accesses, analyses);
   consumer.other = analyses.symbols.lookup<CreateOp>(link.getSource());
@@ -494,6 +509,8 @@ void expandRagged(CreateOp fifo, std::array<Accesses, 2> byPort, Analyses analys
 LogicalResult expand::expandEnds(CreateOp fifo, LinkOp link, std::array<Accesses, 2> byPort, Analyses analyses) {
   if (fifo.hasGmEnd())
     return expandGmEnd(fifo, byPort, analyses);
+  if (failed(checkPadding(fifo, link, byPort[1], analyses.symbols)))
+    return failure();
   if (link)
     expandLink(fifo, link, byPort[1], analyses);
   else

@@ -206,6 +206,19 @@ def test_padding():
         assert_array_equal(out, np.vstack(expected))
 
 
+def test_a_link_leaves_the_padding_of_its_pieces():
+    x, type = d.numbers(8, 32), d.tile("vec", "8x16", "pad=3")
+    for pieces, cols in itertools.product((1, 2), (5, 8, "n")):
+        fifos = [f"@big gm -> vector : {d.tile('vec', f'8x{16 * pieces}')}", f"@in vector -> vector : {type}"]
+        fifos += [pair(type)[1], "link @big -> @in"]
+        ends = d.fill("big", 1, "x", 0, 0, 8, 16 * pieces) + d.drain("out", pieces, "out", 0, "o * 16", 8, 16)
+        body = double(type).replace(d.take("in", "a", type), d.take("in", "a", type, valid=(3, cols)))
+        out = run(fifos, {"x": x, "out": d.blank(8, 16 * pieces), "n": 13}, ends, d.loop(pieces, body))
+        row, col = np.indices(out.shape)
+        is_valid = (row < 3) & (col % 16 < (13 if cols == "n" else cols))
+        assert_array_equal(out, np.where(is_valid, 2 * x[:, : 16 * pieces], -np.inf))
+
+
 def test_padding_and_initial_objects_of_bytes_are_in_every_form():
     x, type, gm = d.numbers(5, 11, np.int8), d.tile("vec", "8x32", "pad=3", element="i8"), d.view("8x32", "i8")
     mat, left, right = (

@@ -132,3 +132,15 @@ func.func @kernel(%p: !pto.ptr<f32>, %n: index) {
   %late = objectfifo.acquire @copies (Consume, 1) : !whole
   return
 }
+
+// -----
+
+!acc = !pto.tile_buf<acc, 16x16xf32, blayout=col_major, slayout=row_major, fractal=1024>
+!padded = !pto.tile_buf<mat, 16x16xf16, blayout=col_major, slayout=row_major, pad=1>
+
+// expected-error @below {{cannot pad a ragged object that is moved from}}
+objectfifo.create @f cube -> cube : !acc -> !padded
+func.func @kernel(%p: !pto.ptr<f32>, %n: index) {
+  %a = objectfifo.acquire @f (Consume, 1) valid [%n, %n] : !padded
+  return
+}
