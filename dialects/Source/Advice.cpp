@@ -63,8 +63,10 @@ std::string explainSyntax(StringRef message, StringRef before, StringRef after, 
     return "arith.index_cast converts between integers and index";
   if (message.contains("` in dialect `pto`") && message.contains(" type "))
     return "the types are !pto.ptr, !pto.tensor_view, !pto.partition_tensor_view, !pto.tile_buf and !pto.pipe";
-  // The type of `depth` is wrong where it is written among the options.
-  if (!message.contains("expected") && !message.contains("attribute 'depth'"))
+  // A `depth` among the options has the wrong type.
+  bool isOfForm = message.contains("expected") || message.contains("number of operands and types") ||
+                  (message.starts_with("custom op") && message.contains("attribute 'depth'"));
+  if (!isOfForm || message.contains("but found"))
     return {};
   bool wantsValue = message.contains("expected SSA operand") || (message == "expected ']'" && before.ends_with("["));
   if (StringRef number = next.take_while(llvm::isDigit); wantsValue && !number.empty())
@@ -72,8 +74,10 @@ std::string explainSyntax(StringRef message, StringRef before, StringRef after, 
   return describeForm(before, after, context);
 }
 
-/// The op of a kernel whose name, without its dialect, is that of `name` or nearly so.
+/// What may have been meant by `name`, which is no op.
 std::string suggestOp(StringRef name, MLIRContext *context) {
+  if (name == "return")
+    return "only a function's own block can return, so a '}' may be missing above";
   StringRef stem = name.substr(name.rfind('.') + 1), nearest;
   unsigned least = stem.size() > 5 ? 3 : 2;
   context->loadAllAvailableDialects();
@@ -147,7 +151,8 @@ void sluice::warnOfIgnoredAttributes(Operation *op) {
     warnOfMisspellings(op->getLoc(), attributes, {pto::targetAttrName});
   } else if (isa<scf::ForOp>(op)) {
     warnOfMisspellings(op->getLoc(), attributes, {lag});
-  } else if (op->getDiscardableAttr(lag)) {
+  } else if (op->getDiscardableAttr(lag) && !isa<scf::IfOp>(op)) {
+    // In a lowered kernel it also marks the branch around each stage of a pipeline.
     emitWarning(op->getLoc()) << "the attribute '" << lag << "' has no effect here; it belongs on an scf.for";
   } else if (isa<objectfifo::AcquireOp, objectfifo::ReleaseOp, objectfifo::FillOp, objectfifo::DrainOp,
                  objectfifo::LinkOp>(op)) {

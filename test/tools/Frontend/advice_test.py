@@ -1,5 +1,9 @@
-# RUN: python %s
+# RUN: python %s %examples
 """A newcomer's mistakes, each with the fix that its message must give."""
+
+import re
+import subprocess
+import sys
 
 from harness import compile_kernel, run_tests
 
@@ -26,6 +30,16 @@ def test_the_sound_kernel_gets_no_advice():
     assert compile_kernel(KERNEL).passes().stderr == ""
 
 
+def test_nor_does_what_any_pass_prints():
+    for example in "attention", "dataflow_gemm":
+        command = ["sluice-opt", f"{sys.argv[1]}/{example}.mlir", "--sluice-pipeline", "--mlir-print-ir-after-all"]
+        log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+        modules = re.findall(r"(?ms)^module .*?^}$", log)
+        assert len(modules) > 10
+        for module in modules:
+            assert subprocess.run(["sluice-opt"], input=module, capture_output=True, text=True).stderr == "", module
+
+
 def test_errors():
     for right, wrong, advice in [
         ("depth 2", "depth=2", "the form is: objectfifo.create @NAME FROM -> TO [depth N]"),
@@ -42,6 +56,8 @@ def test_errors():
         ("pto.texpands", "texpands", "custom op 'texpands' is unknown; the nearest op is pto.texpands"),
         ("pto.texpands", "linalg.generic", "a kernel has ops of pto, objectfifo"),
         ("  return\n", "", "such as 'return' in a function"),
+        ("  } {objectfifo.lag = 0}", "", "a '}' may be missing"),
+        ("(%one : f32)", "(%one, %one : f32)", "the form is: pto.texpands"),
         ("  return", "  # done\n  return", "a comment starts with //"),
         ("1.0 : f32", "1.0 : f32;", "nothing ends a statement"),
         ("(Produce, 1)", "(Produce\uff0c1)", "U+FF0C is not ASCII"),
