@@ -1,6 +1,7 @@
 #include "dialects/AscendC/Ops.h"
 
 #include "dialects/AscendC/Calls.h"
+#include "dialects/PTO/TileRules.h"
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/IR/DialectImplementation.h"
@@ -32,11 +33,6 @@ void printElements(AsmPrinter &printer, int64_t size, Type element) {
   printer << (ShapedType::isDynamic(size) ? "*" : std::to_string(size)) << 'x' << element;
 }
 
-/// arith has only signless integers, so those stand for the unsigned ones.
-bool standsFor(Type scalar, Type element) {
-  return scalar == element || (element.isInteger() && scalar.isInteger(element.getIntOrFloatBitWidth()));
-}
-
 ParseResult parseCall(OpAsmParser &parser, OperationState &state) {
   SmallVector<OpAsmParser::UnresolvedOperand> operands;
   SmallVector<Type> types;
@@ -61,7 +57,7 @@ LogicalResult verifyOperand(Operation *op, const Call &call, const Parameter &pa
   };
   if (parameter.kind == Element) {
     element = getElementType(getScalarModel(op).getType());
-    return require(standsFor(type, element), element);
+    return require(pto::standsFor(type, element), element);
   }
   if (parameter.kind == BitMask)
     return require(type.isInteger(64), "two 64-bit integers");
@@ -155,7 +151,7 @@ LogicalResult GlobalTensorOp::verify() {
 }
 
 LogicalResult GetValueOp::verify() {
-  if (Type element = getSource().getType().getElementType(); !standsFor(getType(), element))
+  if (Type element = getSource().getType().getElementType(); !pto::standsFor(getType(), element))
     return emitOpError() << "reads " << element << ", not " << getType();
   return success();
 }

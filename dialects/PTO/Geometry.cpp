@@ -44,6 +44,15 @@ std::array<OpFoldResult, 2> pto::getValidExtents(Value tile) {
   return {extent(0, type.getValidRows()), extent(1, type.getValidCols())};
 }
 
+std::array<int64_t, 2> pto::getMostValid(TileType tile) {
+  auto most = [](int64_t valid, int64_t whole) { return ShapedType::isDynamic(valid) ? whole : valid; };
+  return {most(tile.getValidRows(), tile.getRows()), most(tile.getValidCols(), tile.getCols())};
+}
+
+bool pto::linesAreColumns(TileType tile) {
+  return tile.isBoxed() ? tile.getFractalLayout() == FractalLayout::ColMajor : !tile.isRowMajor();
+}
+
 bool pto::isContiguous(SubviewOp window) {
   TileType storage = getStorageType(window), type = window.getType();
   auto [height, width] = type.getFractalShape();

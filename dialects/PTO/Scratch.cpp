@@ -48,17 +48,18 @@ TileType pto::getScratchType(TileOp op) {
   TileType source = inputType(op, op.getFamily() == Family::Gather), storage = getStorageType(op.getInputs()[0]);
   Type element = source.getElementType();
   int64_t rows = source.getRows(), cols = llvm::alignTo(source.getCols(), blockBytes / source.getElementBytes());
-  // Each row's value is spread over a block, for at most 240 rows at a time once there are 256.
-  auto broadcastBytes = [](int64_t lines) -> int64_t {
-    return lines < 256 ? llvm::alignTo(lines, 8) * blockBytes : 7680;
-  };
+  // Each row's value is spread over a block, in groups of 8 rows. From 256 valid rows on, 240 are taken at a time.
+  int64_t lines = getMostValid(dst)[0];
+  if (lines >= 256)
+    lines = ShapedType::isDynamic(dst.getValidRows()) ? 255 : 240;
+  int64_t broadcastBytes = llvm::alignTo(lines, 8) * blockBytes;
   switch (op.getFamily()) {
   case Family::Unary:
     return bytesOf(element, blockBytes);
   case Family::Select:
     return bytesOf(builder.getI32Type(), 2 * blockBytes);
   case Family::RowBinary:
-    return bytesOf(element, broadcastBytes(dst.getValidRows() > 0 ? dst.getValidRows() : dst.getRows()));
+    return bytesOf(element, broadcastBytes);
   case Family::Convert:
     // From f32, the values pass through i32 at the source's pitch. From f16 they do so 64 at a time.
     return bytesOf(builder.getI8Type(), element.isF32() ? ((rows - 1) * storage.getCols() + cols) * 4 : repeatBytes);
@@ -71,6 +72,8 @@ TileType pto::getScratchType(TileOp op) {
   case Family::Gather:
     return tileOf(element, rows, std::max(cols, dst.getCols()), source.getValidRows(), source.getValidCols());
   case Family::Quantize:
+    // It holds the spread scales, and then the values as i32.
+    rows = std::max<int64_t>(rows, llvm::divideCeil(broadcastBytes, cols * source.getElementBytes()));
     return tileOf(element, rows, cols, source.getValidRows(), source.getValidCols());
   default:
     break;

@@ -192,9 +192,14 @@ ParseResult parseOtherOp(OpAsmParser &parser, OperationState &state) {
   if (name == "initialize_l2l_pipe")
     return error << ": on A5 pto-isa's TPipe can overwrite unread slots at every depth; use a FIFO with transport = "
                  << "\"direct\"";
-  for (RegisteredOperationName known : parser.getContext()->getRegisteredOperationsByDialect("pto"))
-    if (name.size() > 4 && known.stripDialect().edit_distance(name, true, 1) <= 1)
-      return error << "; the nearest op is " << known;
+  // The name may lack its `t`, be cut short, or have a letter wrong.
+  for (unsigned distance : {0, 1})
+    for (RegisteredOperationName known : parser.getContext()->getRegisteredOperations())
+      if (StringRef own = known.stripDialect();
+          known.getDialectNamespace() == PTODialect::getDialectNamespace() &&
+          (distance == 0 ? own == ("t" + name).str() || (name.contains('.') && own.starts_with(name))
+                         : name.size() > 4 && own.edit_distance(name, true, distance) <= distance))
+        return error << "; the nearest op is " << known;
   return error << "; docs/reference/pto.md lists the ops that are";
 }
 

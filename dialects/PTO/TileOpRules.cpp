@@ -27,11 +27,6 @@ bool areSeparate(Value first, Value second) {
   return one && other && one != other && (!one.getAddr() || !other.getAddr());
 }
 
-/// arith has only signless integers, so those stand for the signed and unsigned ones.
-bool standsFor(Type scalar, Type element) {
-  return scalar == element || (element.isInteger() && scalar.isInteger(element.getIntOrFloatBitWidth()));
-}
-
 class Verifier {
 public:
   explicit Verifier(TileOp op)
@@ -226,7 +221,10 @@ private:
     bool accumulates = isa<TMatmulAccOp>(*op);
     TileType a = tile(accumulates), b = tile(accumulates + 1);
     if (a.getMemory() != Memory::Left || b.getMemory() != Memory::Right || dst.getMemory() != Memory::Acc)
-      return op.emitOpError("multiplies a left tile by a right tile into an acc tile");
+      return op.emitOpError("multiplies a left tile by a right tile into an acc tile, not ")
+             << spelling(a.getMemory()) << " by " << spelling(b.getMemory()) << " into " << spelling(dst.getMemory())
+             << (a.getMemory() == Memory::Mat || b.getMemory() == Memory::Mat ? "; pto.tmov brings a mat tile there"
+                                                                              : "");
     Type element = a.getElementType(), sum = dst.getElementType();
     if (element != b.getElementType() || !isOneOf(element, sum.isF32() ? "f16, bf16, f32" : "i8"))
       return op.emitOpError() << "multiplies f16, bf16 or f32 into f32, or i8 into i32, not " << element << " by "
@@ -416,8 +414,7 @@ private:
 
   LogicalResult verifyTranspose() {
     TileType source = tile(0);
-    auto most = [](int64_t valid, int64_t extent) { return ShapedType::isDynamic(valid) ? extent : valid; };
-    int64_t rows = most(source.getValidCols(), source.getCols()), cols = most(source.getValidRows(), source.getRows());
+    auto [cols, rows] = getMostValid(source);
     if (dst.getRows() < rows || dst.getCols() < cols)
       return op.emitOpError() << "needs an output of at least " << rows << "x" << cols;
     return failure(failed(rowMajor(source)) || failed(notInPlace(inputs[0])) ||
@@ -482,5 +479,9 @@ private:
 };
 
 } // namespace
+
+bool pto::standsFor(Type scalar, Type element) {
+  return scalar == element || (element.isInteger() && scalar.isInteger(element.getIntOrFloatBitWidth()));
+}
 
 LogicalResult pto::verifyTileOp(TileOp op) { return Verifier(op).verify(); }

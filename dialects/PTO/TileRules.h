@@ -43,6 +43,16 @@ unsigned getPerRowInput(TileOp op);
 /// The valid rows and columns of a tile, as it was made. An extent is null if the tile's origin hides it.
 std::array<mlir::OpFoldResult, 2> getValidExtents(mlir::Value tile);
 
+/// The most rows and columns that can be valid in a tile of this type.
+std::array<int64_t, 2> getMostValid(TileType tile);
+
+/// Whether the elements that lie next to each other, in the tile and in a view that it is copied to or from, are those
+/// of a column. Either those or the rows are the tile's lines.
+bool linesAreColumns(TileType tile);
+
+/// Whether a scalar suits elements of this type. arith has only signless integers, so those stand for the others.
+bool standsFor(mlir::Type scalar, mlir::Type element);
+
 /// The pipe that copies from one memory to another.
 Pipe transferPipe(Memory from, Memory to);
 

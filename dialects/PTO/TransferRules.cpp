@@ -31,11 +31,14 @@ LogicalResult verifyViewFits(ErrorFn error, PartitionViewType view, std::optiona
       return error() << "has a view of " << axis.view << " " << axis.name << " for a tile with "
                      << (dynamicValid ? axis.extent : axis.valid) << (dynamicValid ? " " : " valid ") << axis.name;
   }
-  bool byColumns = tile.isBoxed() ? tile.getFractalLayout() == FractalLayout::ColMajor : !tile.isRowMajor();
+  bool byColumns = linesAreColumns(tile);
   bool isVector = !tile.isBoxed() && (tile.getRows() == 1 || tile.getCols() == 1);
   if (layout && byColumns != (layout == Layout::DN) && !isVector)
     return error() << "cannot transpose: " << tile << " needs a view whose " << (byColumns ? "columns" : "rows")
-                   << " are contiguous (layout " << (byColumns ? "dn" : "nd") << ")";
+                   << " are contiguous (layout " << (byColumns ? "dn" : "nd") << ")"
+                   << (tile.getMemory() != Memory::Mat || !tile.isBoxed() ? ""
+                       : byColumns ? "; for this view, give the tile blayout=col_major, slayout=row_major"
+                                   : "; for this view, give the tile blayout=row_major, slayout=col_major");
   int64_t lines = byColumns ? tile.getCols() : tile.getRows();
   int64_t maxLines = tile.getMemory() == Memory::Vec ? 4095 : tile.getMemory() == Memory::Acc ? 8192 : 16384;
   if (lines > maxLines)
@@ -95,6 +98,8 @@ LogicalResult pto::verifyStorage(ErrorFn error, TileType tile) {
   }
   int64_t line = tile.isRowMajor() ? tile.getCols() : tile.getRows();
   int64_t unit = blockBytes / tile.getElementBytes();
+  if (line == 1 && tile.isRowMajor() && tile.getRows() > 1 && tile.getMemory() == Memory::Vec)
+    return error() << "needs blayout=col_major for a tile of one column, and rows that are a multiple of " << unit;
   if (line % unit)
     return error() << "needs each " << (tile.isRowMajor() ? "row" : "column") << " of the tile to fill whole "
                    << blockBytes << "-byte blocks, but it has " << line << " elements of " << tile.getElementType()
@@ -191,8 +196,7 @@ LogicalResult pto::verifyAccToVec(ErrorFn error, TileType from, TileType to, Acc
   // pto-isa takes the rows to be packed exactly if their number is known only at run time.
   if (ShapedType::isDynamic(from.getValidRows()) ? !from.getCompact() : from.getCompact() && !from.isFullyValid())
     return error() << "needs compact=1 on the accumulator if, and only if, its valid rows are '?'";
-  auto extent = [](int64_t valid, int64_t whole) { return ShapedType::isDynamic(valid) ? whole : valid; };
-  int64_t rows = extent(from.getValidRows(), from.getRows()), cols = extent(from.getValidCols(), from.getCols());
+  auto [rows, cols] = getMostValid(from);
   if (byRows && rows % vectorCoresPerBlock)
     return error() << "splits only an even number of rows, not " << rows;
   if (byCols && cols % 32)

@@ -2,13 +2,13 @@
 #include "dialects/PTO/TileOps.h"
 #include "dialects/PTO/TileRules.h"
 #include "dialects/PTO/TileTypeBuilder.h"
-#include "passes/Analysis/Bounds.h"
 #include "passes/CompleteOps/Pass.h"
 #include "passes/CompleteOps/Rebinding.h"
 #include "passes/Utils/OpKinds.h"
 #include "passes/Utils/Scratch.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
 
 namespace sluice {
 #define GEN_PASS_DEF_COMPLETEOPS
@@ -20,21 +20,6 @@ using namespace sluice;
 using namespace sluice::pto;
 
 namespace {
-
-/// Whether a hand-placed tile may lie where pto-isa keeps its own scratch space.
-bool mayUseEndOfUb(Operation *section) {
-  Bounds bounds;
-  int64_t end = getTarget(section).memory(Memory::Vec).bytes - hiddenScratchBytes;
-  WalkResult result = section->walk([&](AllocTileOp tile) {
-    if (!tile.getAddr() || tile.getType().getMemory() != Memory::Vec)
-      return WalkResult::advance();
-    // An address about which nothing is known leaves no room for a scratch tile either.
-    int64_t last = bounds.of(tile.getAddr()).most;
-    bool reaches = last > end - tile.getType().getBytes() && last < end + hiddenScratchBytes;
-    return reaches ? WalkResult::interrupt() : WalkResult::advance();
-  });
-  return result.wasInterrupted();
-}
 
 void supplyScratch(TileOp op) {
   IndexBuilder builder(op);
@@ -69,6 +54,19 @@ void countUpAndNegate(TCIOp op) {
   builder.create<TMulSOp>(ValueRange{op.getDst(), minusOne}, op.getDst());
 }
 
+/// pto-isa negates the scalar of a `tsubs` as a float, which holds only 24 bits.
+void addNegatedScalar(TSubSOp op) {
+  Value scalar = op.getInputs().back();
+  std::optional<int64_t> known = getConstantIntValue(scalar);
+  if (!scalar.getType().isSignlessInteger(32) || (known && llvm::isInt<25>(*known)))
+    return;
+  IndexBuilder builder(op);
+  Value zero = builder.create<arith::ConstantOp>(builder.getI32IntegerAttr(0));
+  builder.create<TAddSOp>(ValueRange{op.getInputs().front(), builder.createOrFold<arith::SubIOp>(zero, scalar)},
+                          op.getDst());
+  op.erase();
+}
+
 /// Between tiles with one pad value, pto-isa trusts the source's last block of each row to be padded already.
 void forgetPadding(TFillPadOp op) {
   IndexBuilder builder(op);
@@ -80,6 +78,8 @@ void forgetPadding(TFillPadOp op) {
 }
 
 void complete(TileOp op, bool endOfUbIsTaken) {
+  if (auto subtract = dyn_cast<TSubSOp>(*op))
+    return addNegatedScalar(subtract);
   if (!op.getScratch() && (needsScratch(op) || (endOfUbIsTaken && usesHiddenScratch(op))))
     supplyScratch(op);
   if (auto count = dyn_cast<TCIOp>(*op); count && op.getScratch()) {

@@ -3,6 +3,7 @@
 #include "dialects/PTO/TileRules.h"
 #include "dialects/Source/Names.h"
 #include "passes/Emit/Prepare.h"
+#include "passes/Emit/Windows.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"

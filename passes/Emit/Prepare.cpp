@@ -3,6 +3,8 @@
 #include "dialects/PTO/PipeOps.h"
 #include "dialects/PTO/TileRules.h"
 #include "dialects/Source/Names.h"
+#include "passes/Emit/FitOps.h"
+#include "passes/Emit/Windows.h"
 #include "passes/Utils/Simplify.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -62,6 +64,20 @@ LogicalResult checkLowered(Operation *op, func::FuncOp entry) {
   return success();
 }
 
+LogicalResult fitToPtoIsa(ArrayRef<pto::TileOp> ops, const Target &target) {
+  Bounds bounds;
+  for (pto::TileOp op : ops) {
+    if (failed(refuseUnsafeForm(op, target.ptoIsaPort)))
+      return failure();
+    pto::TileOp fill = guardEmptyReduction(op, bounds);
+    bool isTransfer = op.getFamily() == pto::Family::Load || op.getFamily() == pto::Family::Store;
+    if ((fill && failed(fitOperands(fill, target))) ||
+        failed(isTransfer ? fitTransfer(op, bounds) : fitOperands(op, target)))
+      return failure();
+  }
+  return success();
+}
+
 /// Makes a function of what `core` runs, and calls it from the end of `entry`.
 func::FuncOp outline(func::FuncOp entry, Core core) {
   OpBuilder builder(entry);
@@ -116,8 +132,11 @@ FailureOr<OutlinedKernel> sluice::prepareForEmission(ModuleOp module) {
   if (!entry || entry.isExternal() || entry.getNumResults())
     return module.emitError("needs a pto.entry function with a body and no results");
   bool hasHandles = false, hasNestedWindows = false;
+  SmallVector<pto::TileOp> tileOps;
   WalkResult checked = entry.getBody().walk([&](Operation *op) -> WalkResult {
     kernel.kinds.add(op);
+    if (auto tileOp = dyn_cast<pto::TileOp>(op))
+      tileOps.push_back(tileOp);
     hasHandles |= carriesHandles(op);
     hasNestedWindows |= isa<pto::PartitionViewOp>(op) && isa<pto::PartitionViewType>(op->getOperand(0).getType());
     return checkLowered(op, entry);
@@ -137,12 +156,9 @@ FailureOr<OutlinedKernel> sluice::prepareForEmission(ModuleOp module) {
   }
   if (hasNestedWindows)
     entry.walk(skipOuterWindow);
-  bool hasCube = kernel.kinds.hasAny<pto::CubeSectionOp>() || pto::getDeclaredCore(entry) == Core::Cube;
-  if ((hasCube && failed(requireShortStrides(entry))) || failed(refuseUnsafeForms(kernel)))
-    return failure();
   if (kernel.kinds.hasAny<pto::SubviewOp>())
     entry.walk([](pto::SubviewOp window) { stateValidExtents(window); });
-  if (failed(fitOperandsToPtoIsa(kernel)))
+  if (failed(checkTransfers(entry, tileOps)) || failed(fitToPtoIsa(tileOps, pto::getTarget(entry))))
     return failure();
 
   for (Core core : {Core::Cube, Core::Vector})

@@ -33,30 +33,6 @@ bool carriesHandles(mlir::Operation *op);
 /// this each has a defining op, so its pitch, strides and layout can be part of a C++ type.
 mlir::LogicalResult flattenHandles(mlir::func::FuncOp function);
 
-/// The address of the first element of a tile that is no handle, as an i64.
-mlir::Value buildAddress(mlir::OpBuilder &builder, mlir::Location loc, mlir::Value tile);
-
-/// Gives a subview of a tile that is no handle, unless it is fully valid, the operands that say how much of it is.
-void stateValidExtents(pto::SubviewOp window);
-
-/// Refuses a load into fractals whose stride is too long for the chip. Where the stride follows from the arguments,
-/// adds that as a precondition.
-mlir::LogicalResult requireShortStrides(mlir::func::FuncOp entry);
-
-/// Refuses the forms of tile ops that pto-isa's A5 code gets wrong without a word, and those that fail to compile.
-mlir::LogicalResult refuseUnsafeForms(const OutlinedKernel &kernel);
-
-/// Where pto-isa cannot take an op's tiles as they are, gives it other views of them. A `tmov` between two pitches, for
-/// one, becomes a loop over its rows.
-mlir::LogicalResult fitOperandsToPtoIsa(OutlinedKernel &kernel);
-
-/// Replaces a `textract` within UB by a `tmov` from a window, and returns that.
-pto::TileOp extractByMoving(pto::TileOp op);
-
-/// Replaces each subview, or each chosen one, by a tile with its address and its parent's pitch, as pto-isa describes a
-/// window. The result is for printing only: tile ops may no longer verify.
-void placeWindows(mlir::func::FuncOp function, llvm::function_ref<bool(pto::SubviewOp)> isChosen = nullptr);
-
 /// Erases the pure ops and tiles that nothing uses.
 void eraseUnusedValues(mlir::func::FuncOp function);
 

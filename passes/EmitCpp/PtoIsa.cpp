@@ -4,6 +4,7 @@
 #include "dialects/PTO/TileRules.h"
 #include "dialects/Source/Names.h"
 #include "passes/Emit/NameTable.h"
+#include "passes/Emit/Windows.h"
 #include "passes/EmitCpp/Pipes.h"
 #include "passes/EmitCpp/Printer.h"
 #include "passes/EmitCpp/Text.h"
@@ -48,16 +49,9 @@ std::string spellTile(TileType type) {
   return "Tile<" + llvm::join(llvm::make_first_range(arguments), ", ") + ">";
 }
 
-/// The tile of a load or a store.
-TileType getTransferredTile(Operation *transfer) {
-  return cast<TileType>(transfer->getOperand(isa<TLoadOp>(transfer)).getType());
-}
-
 /// pto-isa wants the layout in the view's type, where it must be the one that suits the tile.
 Layout getTransferLayout(Operation *transfer) {
-  TileType tile = getTransferredTile(transfer);
-  bool byColumns = tile.isBoxed() ? tile.getFractalLayout() == FractalLayout::ColMajor : !tile.isRowMajor();
-  return byColumns ? Layout::DN : Layout::ND;
+  return linesAreColumns(typeOf(transfer->getOperand(isa<TLoadOp>(transfer)))) ? Layout::DN : Layout::ND;
 }
 
 class CoreConverter final : public cpp::Converter {
@@ -169,38 +163,12 @@ private:
     return formatv("pto::{0}<{1}>", kind, llvm::join(texts, ", "));
   }
 
-  /// What pto-isa would get wrong without a word, or refuse in its own terms.
-  static LogicalResult checkTransfer(Operation *transfer, PartitionViewOp window, MakeTensorViewOp tensor) {
-    bool byColumns = getTransferLayout(transfer) == Layout::DN;
-    TileType tile = getTransferredTile(transfer);
-    OperandRange sizes = window.getSizes();
-    auto isOne = [&](size_t axis) { return isOneInteger(sizes[axis]) || window.getType().getShape()[axis] == 1; };
-    if (sizes.size() > 2 && (byColumns || tile.getMemory() != Memory::Vec) &&
-        !llvm::all_of(llvm::seq(sizes.size() - 2), isOne))
-      return transfer->emitOpError() << "needs, for pto-isa, a view in which only the last two sizes differ from 1";
-    if (byColumns && sizes.size() == 1)
-      return success();
-    size_t axis = sizes.size() - 1 - byColumns;
-    if (int64_t stride = getConstantIntValue(tensor.getStrides()[axis]).value_or(1); stride != 1 && !isOne(axis))
-      return transfer->emitOpError() << "needs the elements of each " << (byColumns ? "column" : "row") << " of "
-                                     << describe(window, "its view") << " to be adjacent, but they are " << stride
-                                     << " apart";
-    return success();
-  }
-
   /// Declares a GlobalTensor for each layout in which `window` is used.
-  LogicalResult convertWindow(PartitionViewOp window) {
+  void convertWindow(PartitionViewOp window) {
     auto tensor = window.getSource().getDefiningOp<MakeTensorViewOp>();
     for (Layout layout : {Layout::ND, Layout::DN}) {
-      bool isUsed = false;
-      for (Operation *transfer : window->getUsers()) {
-        if (isa<CacheInvalidOp>(transfer))
-          continue;
-        if (failed(checkTransfer(transfer, window, tensor)))
-          return failure();
-        isUsed |= getTransferLayout(transfer) == layout;
-      }
-      if (!isUsed)
+      if (llvm::none_of(window->getUsers(),
+                        [&](Operation *user) { return isa<TileOp>(user) && getTransferLayout(user) == layout; }))
         continue;
       SmallVector<Value> sizes, strides, arguments = {convertOrigin(window, tensor)};
       std::string shape = spellDimensions("Shape", window.getSizes(), window.getType().getShape(), sizes);
@@ -218,7 +186,6 @@ private:
         arguments.push_back(construct("Stride", strides));
       windows[{window, layout}] = declareObject(window, type, arguments, "view");
     }
-    return success();
   }
 
   /// A regular op is its intrinsic, called with the destination and then the inputs. The others add options.
@@ -231,7 +198,7 @@ private:
     };
     SmallVector<Value> arguments = {convertOperand(op.getDst())};
     llvm::append_range(arguments, llvm::map_range(op.getInputs(), convertOperand));
-    auto typeOf = [&](size_t index) { return cpp::spell(arguments[index].getType()); };
+    auto spellArgument = [&](size_t index) { return cpp::spell(arguments[index].getType()); };
     std::string callee = op.getInfo().intrinsic.str();
 
     llvm::TypeSwitch<Operation *>(op)
@@ -243,15 +210,16 @@ private:
           else if (arguments.size() == 3)
             arguments.back() = builder.cast(arguments.back(), builder.opaque("uint64_t"));
           if (adds || clamps)
-            callee +=
-                formatv("<{0}, {1}{2}, AtomicType::{3}{4}>", typeOf(1), typeOf(0), hasScales ? ", " + typeOf(2) : "",
-                        adds ? "AtomicAdd" : "AtomicNone", clamps ? ", ReluPreMode::NormalRelu" : "");
+            callee += formatv("<{0}, {1}{2}, AtomicType::{3}{4}>", spellArgument(1), spellArgument(0),
+                              hasScales ? ", " + spellArgument(2) : "", adds ? "AtomicAdd" : "AtomicNone",
+                              clamps ? ", ReluPreMode::NormalRelu" : "");
         })
         .Case([&](TMovOp move) {
           static constexpr StringLiteral modes[] = {"SingleModeVec0", "SingleModeVec1", "DualModeSplitM",
                                                     "DualModeSplitN"};
           if (std::optional<AccToVecMode> mode = move.getAccToVecMode())
-            callee += formatv("<{0}, {1}, AccToVecMode::{2}>", typeOf(0), typeOf(1), modes[static_cast<int>(*mode)]);
+            callee += formatv("<{0}, {1}, AccToVecMode::{2}>", spellArgument(0), spellArgument(1),
+                              modes[static_cast<int>(*mode)]);
         })
         .Case([&](TCvtOp convert) {
           StringRef mode = stringifyEnum(convert.getRmode());
@@ -259,13 +227,13 @@ private:
           arguments.push_back(builder.literal("RoundMode::CAST_" + mode));
           arguments.push_back(builder.literal("SaturationMode::" + stringifyEnum(convert.getSatMode())));
         })
-        .Case([&](TTriOp triangle) { callee += formatv("<{0}, {1}>", typeOf(0), triangle.getUpperOrLower()); })
+        .Case([&](TTriOp triangle) { callee += formatv("<{0}, {1}>", spellArgument(0), triangle.getUpperOrLower()); })
         .Case([&](TColSumOp sum) {
           if (op.getScratch())
             arguments.push_back(builder.literal(sum.getIsBinary() ? "true" : "false"));
         })
         .Case([&](TCIOp count) {
-          callee += formatv("<{0}{1}, {2}, {3}>", typeOf(0), op.getScratch() ? ", " + typeOf(2) : "",
+          callee += formatv("<{0}{1}, {2}, {3}>", spellArgument(0), op.getScratch() ? ", " + spellArgument(2) : "",
                             cpp::spell(getElementType(op.getDst().getType())), int(count.getDescending()));
         })
         .Case([&](TCmpSOp compare) {
@@ -273,7 +241,8 @@ private:
         })
         .Case([&](TGatherOp gather) {
           if (std::optional<MaskPattern> pattern = gather.getMaskPattern())
-            callee += formatv("<{0}, {1}, MaskPattern::{2}>", typeOf(0), typeOf(1), stringifyEnum(*pattern));
+            callee +=
+                formatv("<{0}, {1}, MaskPattern::{2}>", spellArgument(0), spellArgument(1), stringifyEnum(*pattern));
         })
         .Case([&](TQuantOp quantize) {
           callee += formatv("<QuantType::{0}>", stringifyEnum(quantize.getQuantType()));
@@ -374,7 +343,7 @@ private:
         })
         .Case([&](ReshapeOp reshape) { convertReshape(reshape); })
         .Case([](MakeTensorViewOp) { /* Its windows read its operands. */ })
-        .Case([&](PartitionViewOp window) { result = convertWindow(window); })
+        .Case([&](PartitionViewOp window) { convertWindow(window); })
         .Case([&](AddPtrOp add) {
           define(add, builder.binary<emitc::AddOp>(lookup(add.getPointer()), lookup(add.getOffset())));
         })
@@ -403,7 +372,8 @@ private:
 } // namespace
 
 LogicalResult cpp::convertCore(CodeBuilder &builder, const OutlinedKernel &kernel, func::FuncOp core, StringRef name) {
-  if (kernel.kinds.hasAny<SubviewOp>())
+  // An extract may have become a move from a window.
+  if (kernel.kinds.hasAny<SubviewOp, TExtractOp>())
     placeWindows(core);
   if (kernel.kinds.hasAny<DeclareGlobalOp>())
     exposeEntryAddresses(core);

@@ -3,6 +3,7 @@
 #include "dialects/PTO/PipeOps.h"
 #include "dialects/PTO/TileRules.h"
 #include "passes/Emit/KernelType.h"
+#include "passes/Emit/Windows.h"
 #include "passes/EmitCpp/Text.h"
 #include "passes/EmitPto/Operands.h"
 #include "passes/EmitPto/Printer.h"

@@ -3,15 +3,13 @@
 #include "dialects/PTO/TileOps.h"
 #include "dialects/PTO/TileRules.h"
 #include "dialects/PTO/TileTypeBuilder.h"
-#include "passes/Emit/Prepare.h"
+#include "passes/Emit/Windows.h"
 
 using namespace mlir;
 using namespace sluice;
 using namespace sluice::pto;
 
 namespace {
-
-TileType typeOf(Value tile) { return cast<TileType>(tile.getType()); }
 
 /// The element type that the op reads or writes, and the one that ptoas wants in its place. That has the same bits.
 std::pair<Type, Type> getElementTypes(TileOp op, PtoasVersion version) {
@@ -32,13 +30,6 @@ bool convertsBetweenShapes(TileOp op) {
     return false;
   TileType from = typeOf(op.getInputs().front()), to = typeOf(op.getDst());
   return from.getRows() != to.getRows() || from.getCols() != to.getCols();
-}
-
-/// A popped tile has no address that the kernel could name.
-bool hasAddress(Value tile) {
-  while (isa<ReshapeOp, SubviewOp>(tile.getDefiningOp()))
-    tile = tile.getDefiningOp()->getOperand(0);
-  return isa<AllocTileOp>(tile.getDefiningOp());
 }
 
 /// Replaces a tile by one on the same bytes, with elements of type `element` and the valid extents of `extentsFrom`.

@@ -4,7 +4,8 @@
 #include "dialects/PTO/TileRules.h"
 #include "dialects/PTO/TileTypeBuilder.h"
 #include "dialects/Source/Names.h"
-#include "passes/Emit/Prepare.h"
+#include "passes/Emit/FitOps.h"
+#include "passes/Emit/Windows.h"
 #include "passes/EmitPto/Operands.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
@@ -34,6 +35,17 @@ LogicalResult countInLoop(TCIOp op) {
   builder.create<TSetValOp>(ValueRange{loop.getInductionVar(), value}, op.getDst());
   op.erase();
   return success();
+}
+
+/// With a scratch tile, TCI leaves the vector mask set, and ptoas has no op to reset it. A fill does so as it ends.
+void resetMaskAfter(TCIOp op) {
+  ImplicitLocOpBuilder builder(op.getLoc(), op->getNextNode());
+  Type word = builder.getI32Type();
+  Value block =
+      builder.create<AllocTileOp>(TileTypeBuilder(word, 1, blockBytes / 4).get(),
+                                  buildAddress(builder, op.getLoc(), op.getInputs().back()), Value(), Value());
+  builder.create<BarrierOp>(Pipe::V);
+  builder.create<TExpandsOp>(ValueRange{builder.create<arith::ConstantOp>(builder.getZeroAttr(word))}, block);
 }
 
 /// Where the rows are given at run time, 0.60 wants the most scratch space declared that any row count could use.
@@ -129,6 +141,8 @@ LogicalResult sluice::respellTileOps(func::FuncOp function, PtoasVersion version
     if (auto tileOp = dyn_cast<TileOp>(op); tileOp && tileOp.getFamily() == Family::RowBinary)
       overstateScratch(tileOp);
     auto count = dyn_cast<TCIOp>(op);
+    if (count && count.getInputs().size() == 2 && getTarget(op).ptoIsaPort == PtoIsaPort::A2A3)
+      resetMaskAfter(count);
     return count && count.getInputs().size() == 1 ? countInLoop(count) : success();
   });
   return failure(result.wasInterrupted());

@@ -9,6 +9,7 @@
 #include "dialects/AscendC/Calls.h"
 #include "dialects/AscendC/Ops.h"
 #include "dialects/PTO/TileOps.h"
+#include "dialects/PTO/TileRules.h"
 #include "passes/LowerToAscendC/Expander.h"
 
 using namespace mlir;
@@ -19,8 +20,6 @@ namespace {
 
 /// The fixpipe buffer is filled in these.
 constexpr int64_t scaleUnit = 128;
-
-bool linesAreColumns(pto::TileType type) { return type.getFractalLayout() == pto::FractalLayout::ColMajor; }
 
 /// Extents in fractals.
 struct Packing {

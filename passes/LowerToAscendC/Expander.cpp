@@ -3,7 +3,6 @@
 #include "dialects/AscendC/Ops.h"
 #include "dialects/PTO/TileRules.h"
 #include "dialects/Source/Names.h"
-#include "passes/Emit/Prepare.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"

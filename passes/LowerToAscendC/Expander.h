@@ -3,7 +3,8 @@
 #ifndef SLUICE_PASSES_LOWERTOASCENDC_EXPANDER_H
 #define SLUICE_PASSES_LOWERTOASCENDC_EXPANDER_H
 
-#include "dialects/PTO/Kernel.h"
+#include "passes/Analysis/Bounds.h"
+#include "passes/Emit/Windows.h"
 
 #include "mlir/IR/ImplicitLocOpBuilder.h"
 
@@ -76,6 +77,7 @@ public:
   explicit Expander(mlir::func::FuncOp entry);
 
   const Target &target;
+  Bounds bounds;
 
   /// Why the op that is being expanded has no lowering, once that is known.
   std::optional<std::string> refusal;
@@ -121,8 +123,6 @@ private:
   /// By tile or view, and element type.
   llvm::DenseMap<std::pair<mlir::Value, mlir::Type>, mlir::Value> tensors;
 };
-
-inline pto::TileType typeOf(mlir::Value tile) { return mlir::cast<pto::TileType>(tile.getType()); }
 
 /// The expansions, which build before `op`.
 void expandTransfer(Expander &builder, pto::TileOp op);

@@ -1,5 +1,6 @@
 #include "dialects/AscendC/Ops.h"
 #include "dialects/Source/Names.h"
+#include "passes/Emit/FitOps.h"
 #include "passes/Emit/Prepare.h"
 #include "passes/LowerToAscendC/Expander.h"
 #include "passes/LowerToAscendC/Pass.h"
@@ -79,15 +80,19 @@ struct LowerToAscendC : sluice::impl::LowerToAscendCBase<LowerToAscendC> {
         failed(flattenHandles(entry)))
       return signalPassFailure();
     entry.walk(skipOuterWindow);
-    if (failed(requireShortStrides(entry)))
-      return signalPassFailure();
     SmallVector<pto::TileOp> ops;
     // Ascend C reads and writes single elements of GM through pointers, as pto-isa does.
     entry.walk([&](pto::TileOp op) {
       if (op.getCore())
         ops.push_back(op);
     });
+    if (failed(checkTransfers(entry, ops)))
+      return signalPassFailure();
     Expander builder(entry);
+    entry.walk([&](pto::SubviewOp window) { stateValidExtents(window); });
+    for (pto::TileOp op : SmallVector<pto::TileOp>(ops))
+      if (pto::TileOp fill = guardEmptyReduction(op, builder.bounds))
+        ops.push_back(fill);
     for (pto::TileOp op : ops) {
       builder.setInsertionPoint(op);
       builder.setLoc(unnamed(op.getLoc()));

@@ -2,6 +2,8 @@
 
 #include "dialects/AscendC/Calls.h"
 #include "dialects/PTO/TileOps.h"
+#include "dialects/PTO/TileRules.h"
+#include "passes/Emit/FitOps.h"
 #include "passes/LowerToAscendC/Expander.h"
 
 using namespace mlir;
@@ -21,11 +23,10 @@ public:
       : builder(builder), op(op), loads(op.getFamily() == pto::Family::Load),
         tile(loads ? op.getDst() : op.getInputs()[0]), type(typeOf(tile)),
         window((loads ? op.getInputs()[0] : op.getDst()).getDefiningOp<pto::PartitionViewOp>()),
-        view(window.getSource().getDefiningOp<pto::MakeTensorViewOp>()) {}
+        view(window.getSource().getDefiningOp<pto::MakeTensorViewOp>()),
+        mayOverlap(linesMayOverlap(op, builder.bounds)) {}
 
   void expand() {
-    if (!view)
-      return builder.refuse("its view must be a window on a pto.make_tensor_view");
     builder.unlessEmpty(builder.getValid(tile), [&] {
       Int offset = 0;
       SmallVector<Axis> axes;
@@ -36,20 +37,11 @@ public:
       }
       if (axes.size() == 1)
         axes.insert(axes.begin(), {1, 0});
-      bool byColumns = type.isBoxed() ? type.getFractalLayout() == pto::FractalLayout::ColMajor : !type.isRowMajor();
+      bool byColumns = linesAreColumns(type);
       Axis inner = axes.pop_back_val(), outer = axes.pop_back_val();
       if (byColumns)
         std::swap(inner, outer);
       llvm::erase_if(axes, [](const Axis &axis) { return axis.size.is(1); });
-      if (inner.stride.isKnown() && !inner.stride.is(1) && !inner.size.is(1))
-        return builder.refuse(Twine("the elements of each ") + (byColumns ? "column" : "row") +
-                              " must be adjacent in GM");
-      if (!axes.empty() && (byColumns || type.getMemory() != Memory::Vec))
-        return builder.refuse("only the last two sizes of this view may differ from 1");
-
-      // Rows cannot overlap if they are as far apart as the tensor is wide.
-      size_t innerAxis = view.getShape().size() - 1 - (byColumns && view.getShape().size() > 1);
-      mayOverlap = outer.stride.value != view.getShape()[innerAxis];
       if (type.getMemory() == Memory::Acc)
         return storeAccumulator(builder, op, getGlobal(offset), outer.size.is(1) ? type.getCols() : outer.stride);
       if (type.getMemory() == Memory::Mat)
@@ -146,7 +138,7 @@ private:
   pto::TileType type;
   pto::PartitionViewOp window;
   pto::MakeTensorViewOp view;
-  bool mayOverlap = true;
+  bool mayOverlap;
 };
 
 } // namespace

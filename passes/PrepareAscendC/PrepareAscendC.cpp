@@ -130,8 +130,22 @@ bool decompose(TileOp op) {
       .Default([](Operation *) { return false; });
 }
 
+/// On A2/A3, Select keeps the address of its mask in the end of UB.
+LogicalResult checkSelections(Operation *section) {
+  TSelOp first;
+  if (!getTarget(section).hasVectorRegisters)
+    section->walk([&](TSelOp op) { first = first ? first : op; });
+  if (first && mayUseEndOfUb(section))
+    return first.emitOpError(
+        "has no lowering to Ascend C: Select overwrites the last 8 KiB of UB, where a hand-placed tile may lie");
+  return success();
+}
+
 struct PrepareAscendC : sluice::impl::PrepareAscendCBase<PrepareAscendC> {
   void runOnOperation() override {
+    for (Operation *section : getSections(getEntry(getOperation())))
+      if (failed(checkSelections(section)))
+        return signalPassFailure();
     getOperation().walk([](TileOp op) {
       if (decompose(op))
         op->erase();

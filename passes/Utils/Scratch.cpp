@@ -1,6 +1,8 @@
 #include "passes/Utils/Scratch.h"
 
+#include "dialects/PTO/Kernel.h"
 #include "dialects/PTO/TileTypeBuilder.h"
+#include "passes/Analysis/Bounds.h"
 
 using namespace mlir;
 using namespace sluice;
@@ -31,4 +33,18 @@ void sluice::convertThroughF32(TCvtOp op) {
   // The direct conversion heeds neither option.
   op.removeRmodeAttr();
   op.removeSatModeAttr();
+}
+
+bool sluice::mayUseEndOfUb(Operation *section) {
+  Bounds bounds;
+  int64_t end = getTarget(section).memory(Memory::Vec).bytes - hiddenScratchBytes;
+  WalkResult result = section->walk([&](AllocTileOp tile) {
+    if (!tile.getAddr() || tile.getType().getMemory() != Memory::Vec)
+      return WalkResult::advance();
+    // An address about which nothing is known leaves no room for a scratch tile either.
+    int64_t last = bounds.of(tile.getAddr()).most;
+    bool reaches = last > end - tile.getType().getBytes() && last < end + hiddenScratchBytes;
+    return reaches ? WalkResult::interrupt() : WalkResult::advance();
+  });
+  return result.wasInterrupted();
 }

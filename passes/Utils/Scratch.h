@@ -15,6 +15,9 @@ mlir::Value declareScratch(IndexBuilder &builder, mlir::Type element, int64_t ro
 /// Converts `source` to a new tile of `element`. Where its extents are given at run time, that is all of it.
 pto::TCvtOp convertToScratch(IndexBuilder &builder, mlir::Value source, mlir::Type element);
 
+/// Whether a hand-placed tile may lie in the end of UB, where the vendor's libraries keep scratch space of their own.
+bool mayUseEndOfUb(mlir::Operation *section);
+
 /// If `op` converts i32 to f16, takes it by way of f32, in which every f16 is exact.
 void convertThroughF32(pto::TCvtOp op);
 

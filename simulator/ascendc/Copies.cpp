@@ -10,8 +10,6 @@ using enum Memory;
 /// The fixpipe buffer is addressed, and filled, in these.
 constexpr int64_t scaleUnit = 128;
 
-int64_t wholeBlocks(int64_t bytes) { return (bytes + blockBytes - 1) / blockBytes * blockBytes; }
-
 void addRows(Stream &stream, int64_t rows, int64_t rowBytes, int64_t pitch) {
   for (int64_t row = 0; row < rows; ++row)
     stream.add(row * pitch, rowBytes);
@@ -86,7 +84,7 @@ void copyPaddedIn(Instruction &call) {
   call.require(length % element == 0 && std::max(left, right) <= blockBytes,
                "needs rows of whole elements, and at most 32 bytes of padding on each side");
   call.require(element < 8 || call["paddingValue"] == 0, "pads 64-bit elements only with 0");
-  int64_t padded = wholeBlocks(left + length + right);
+  int64_t padded = roundUp(left + length + right, blockBytes);
   addRows(src, rows, length, length + call["srcGap"]);
   addRows(dst, length ? rows : 0, padded, padded + call["dstGap"] * blockBytes);
   issueCopy(call, Pipe::MTE2, src, dst, src.totalBytes);
@@ -107,7 +105,7 @@ void copyPaddedOut(Instruction &call) {
   Stream &dst = call.open("dst", {Global}), &src = call.open("src", {Vec});
   int64_t rows = call["blockCount"], length = call["blockLen"];
   call.require(length % dst.elementBytes() == 0, "needs rows of whole elements");
-  addRows(src, rows, length, wholeBlocks(length) + call["srcGap"] * blockBytes);
+  addRows(src, rows, length, roundUp(length, blockBytes) + call["srcGap"] * blockBytes);
   addRows(dst, rows, length, length + call["dstGap"]);
   issueCopy(call, Pipe::MTE3, src, dst, src.totalBytes);
   call.read(src);
@@ -160,8 +158,8 @@ void copyToFractals(Instruction &call) {
   int64_t srcPitch = call["srcDValue"] * element, rowStride = call["dstNzNStride"] * blockBytes;
   int64_t blockStride = call["dstNzC0Stride"] * blockBytes;
   call.require(srcPitch && rowStride && blockStride, "needs srcDValue, dstNzC0Stride and dstNzNStride of at least 1");
-  call.require(call["ndNum"] * rows * wholeBlocks(length) <= dst.bounds.end - dst.base, "writes past the end of ",
-               dst.name);
+  call.require(call["ndNum"] * rows * roundUp(length, blockBytes) <= dst.bounds.end - dst.base,
+               "writes past the end of ", dst.name);
   for (int64_t matrix = 0; matrix < call["ndNum"]; ++matrix) {
     int64_t from = matrix * call["srcNdMatrixStride"] * element, to = matrix * call["dstNzMatrixStride"] * element;
     for (int64_t row = 0; row < rows; ++row) {

@@ -76,6 +76,7 @@ public:
       return error() << "cannot be simulated";
     call.opcode = std::move(*opcode);
     call.opcode.unitFlag = unitFlag;
+    call.opcode.isPtoIsaCall = true;
     return success();
   }
 
@@ -136,7 +137,9 @@ private:
                                           int64_t(given.fractal_bytes), int64_t(given.pad), int64_t(given.compact));
     if (!type || failed(pto::verifyStorage(complain, type)))
       return {};
-    prototype = sim::toTile(type);
+    sim::Tile tile = sim::toTile(type);
+    tile.hasStaticLength = (tile.layout.linesAreColumns() ? given.valid_rows : given.valid_cols) != SLUICE_DYNAMIC;
+    prototype = tile;
     return block.addArgument(type, state.location);
   }
 

@@ -103,7 +103,8 @@ StringRef getIntrinsic(RegisteredOperationName name) {
 }
 
 ArrayRef<RegisteredOperationName> getOps(MLIRContext &context) {
-  return context.getRegisteredOperationsByDialect(context.getOrLoadDialect<pto::PTODialect>()->getNamespace());
+  context.loadDialect<pto::PTODialect>();
+  return context.getRegisteredOperations();
 }
 
 } // namespace

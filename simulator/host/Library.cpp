@@ -14,6 +14,8 @@
 #include "llvm/Support/Regex.h"
 #include "llvm/Support/StringSaver.h"
 
+#include <csignal>
+
 #include <dlfcn.h>
 
 using namespace mlir;
@@ -34,6 +36,34 @@ std::string escape(StringRef text) {
   llvm::raw_string_ostream(escaped).write_escaped(text);
   return escaped;
 }
+
+/// Holds back the signals that end the process while it lives. A compiler that it starts still gets them.
+class DeferredSignals {
+public:
+  DeferredSignals() {
+    for (auto [signal, earlier] : llvm::zip(signals, earlierActions)) {
+      struct sigaction action = {};
+      action.sa_handler = [](int number) { received = number; };
+      action.sa_flags = SA_RESTART;
+      sigaction(signal, nullptr, &earlier);
+      if (earlier.sa_handler != SIG_IGN)
+        sigaction(signal, &action, nullptr);
+    }
+  }
+  DeferredSignals(const DeferredSignals &) = delete;
+  ~DeferredSignals() {
+    for (auto [signal, earlier] : llvm::zip(signals, earlierActions))
+      sigaction(signal, &earlier, nullptr);
+    if (received)
+      raise(received);
+  }
+
+  static inline volatile std::sig_atomic_t received = 0;
+
+private:
+  static constexpr std::array signals = {SIGINT, SIGTERM, SIGHUP};
+  std::array<struct sigaction, signals.size()> earlierActions = {};
+};
 
 class Loader {
 public:
@@ -139,6 +169,8 @@ private:
     for (auto [core, job] : llvm::zip(cores, jobs))
       if (!job.Pid || sys::Wait(job, std::nullopt).ReturnCode != 0)
         failedFor = failedFor.value_or(core);
+    if (DeferredSignals::received)
+      return failure();
     return failedFor ? explain(read(path(*failedFor, ".log")), *failedFor) : success();
   }
 
@@ -301,5 +333,7 @@ private:
 } // namespace
 
 std::optional<Library> host::loadLibrary(MLIRContext &context, const Source &source) {
+  // An interrupt must not leave the temporary folder behind.
+  DeferredSignals deferred;
   return Loader(context, source).run();
 }

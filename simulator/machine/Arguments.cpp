@@ -120,6 +120,7 @@ void Arguments::declare(Processor &core, const View &view, int rank, const Where
   auto &buffer = static_cast<Buffer &>(*view.buffer);
   buffer.hasViews = true;
   auto refuse = [&](FaultKind kind, const auto &...reason) {
+    // The core's stack is abandoned, so the text must be gone by then.
     {
       std::string extents;
       for (int64_t extent : std::span(view.shape).last(rank))

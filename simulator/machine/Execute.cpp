@@ -73,18 +73,29 @@ std::pair<int64_t, int64_t> extentsOfCompactLoad(const Tile &source, const Tile 
   auto [height, width] = fractalShape(dst);
   if (source.layout.fractal != dst.layout.fractal)
     height = width = std::max(height, width);
-  return {(dst.validRows + height - 1) / height * height, (dst.validCols + width - 1) / width * width};
+  return {roundUp(dst.validRows, height), roundUp(dst.validCols, width)};
 }
 
-/// Whether the op leaves junk in the rest of the block in which each of its rows ends. A load does unless its tile has
-/// a pad value, and so does the A2/A3 port's `tmov`.
-bool writesWholeBlocks(const Plan &plan) {
-  const auto *dst = std::get_if<Tile>(&plan.dst);
-  if (!dst || dst->memory != Memory::Vec || plan.isUnlowered ||
-      (dst->layout.rowMajor ? plan.cols : plan.rows) * bytesOf(dst->type) % blockBytes == 0)
+/// A vector instruction reads and writes a repeat at a time, so it can work in place only if each element stays where
+/// it is, or narrows.
+bool overlapsInPart(const Region &input, const Region &result) {
+  if (input.storage != result.storage || input.end() <= result.ranges.front().begin ||
+      result.end() <= input.ranges.front().begin)
     return false;
-  return plan.pipe == Pipe::MTE2 ? dst->pad == 0
-                                 : plan.target->ptoIsaPort == PtoIsaPort::A2A3 && plan.opcode->spec->mnemonic == "tmov";
+  auto same = [](ByteRange a, ByteRange b) { return a.begin == b.begin && a.end == b.end; };
+  if (bytesOf(input.type) > bytesOf(result.type) ? input.ranges.front().begin == result.ranges.front().begin
+                                                 : std::ranges::equal(input.ranges, result.ranges, same))
+    return false;
+  return std::ranges::any_of(input.ranges, [&](ByteRange read) {
+    auto written = std::ranges::upper_bound(result.ranges, read.begin, {}, &ByteRange::end);
+    return written != result.ranges.end() && written->begin < read.end;
+  });
+}
+
+/// Whether `view` has lines of `tile` that share elements.
+bool linesOverlap(const Tile &tile, const View &view) {
+  int across = View::rank - (tile.layout.linesAreColumns() ? 1 : 2), along = 2 * View::rank - 3 - across;
+  return view.shape[across] > 1 && view.strides[across] < view.shape[along];
 }
 
 } // namespace
@@ -121,7 +132,32 @@ void Processor::execute(const Opcode &opcode, std::span<const Operand *const> op
   const auto *source = std::get_if<Tile>(operands.front()), *dst = std::get_if<Tile>(operands.back());
   if (source && dst && coreOf(source->memory) != coreOf(dst->memory))
     return copyToOtherCore(opcode, operands, where);
+  if (const auto *view = std::get_if<View>(operands.back());
+      view && source->memory == Memory::Vec && linesOverlap(*source, *view) && !opcode.isPtoIsaCall &&
+      opcode.option("atomicType") == "atomic_add" && view->rows() == source->validRows &&
+      view->cols() == source->validCols)
+    return addLineByLine(opcode, *source, *view, where);
   executeOnce(opcode, operands, where);
+}
+
+/// Each line is added to what those before it have left.
+void Processor::addLineByLine(const Opcode &opcode, const Tile &tile, const View &view, const Where &where) {
+  bool byColumns = tile.layout.linesAreColumns();
+  for (int64_t line = 0; line < (byColumns ? view.cols() : view.rows()); ++line) {
+    Tile from = tile;
+    (byColumns ? from.firstCol : from.firstRow) += line;
+    (byColumns ? from.validCols : from.validRows) = 1;
+    View to = view;
+    int64_t rest = line;
+    for (int dim = View::rank - 1; dim >= 0; --dim) {
+      if ((dim == View::rank - 1) != byColumns)
+        continue;
+      to.offset += rest % view.shape[dim] * view.strides[dim] * bytesOf(view.type);
+      rest /= std::exchange(to.shape[dim], 1);
+    }
+    Operand source = from, dst = to;
+    executeOnce(opcode, std::array<const Operand *, 2>{&source, &dst}, where);
+  }
 }
 
 /// A copy from L0C to UB, or from UB to L1. One that splits the accumulator is a copy for each half.
@@ -186,6 +222,8 @@ void Processor::executeOnce(const Opcode &opcode, std::span<const Operand *const
                         " a left tile needs BLayout::", dst->layout.rowMajor ? "ColMajor" : "RowMajor");
   if (opcode.spec->arrange)
     opcode.spec->arrange(plan);
+  if (std::string_view fault = opcode.isPtoIsaCall ? findPtoIsaFault(plan) : ""; !fault.empty())
+    report(FaultKind::Bounds, where, text("has a form in which pto-isa ", fault));
   if (!plan.problem.empty())
     report(FaultKind::Bounds, where, std::exchange(plan.problem, {}));
   if (opcode.spec->usesScalarEvents)
@@ -211,6 +249,8 @@ void Processor::executeOnce(const Opcode &opcode, std::span<const Operand *const
       continue;
     auto [rows, cols] = extentsOf(plan.inputs[i], role, plan);
     locate(region, plan.inputs[i], rows, cols, where);
+    if (plan.pipe == Pipe::V && role == 'e' && overlapsInPart(region, result))
+      plan.problem = text("reads ", region.name, " and writes ", result.name, ", which overlap in part");
     if (plan.pipe == Pipe::M && role == 'R') {
       work.inner = cols;
       work.elementBytes = bytesOf(region.type);
@@ -223,10 +263,9 @@ void Processor::executeOnce(const Opcode &opcode, std::span<const Operand *const
   }
 
   const Target &target = *machine.launch.target;
-  auto wholeFractals = [](int64_t extent) { return (extent + 15) / 16 * 16; };
-  bool followsItsPipe = plan.pipe == Pipe::M
-                            ? !target.needsMatmulBarrier(wholeFractals(plan.rows), wholeFractals(plan.cols))
-                            : plan.pipe == Pipe::V && !target.needsVectorBarriers;
+  bool followsItsPipe = plan.pipe == Pipe::M ? !target.needsMatmulBarrier(roundUp(plan.rows, fractalLines),
+                                                                          roundUp(plan.cols, fractalLines))
+                                             : plan.pipe == Pipe::V && !target.needsVectorBarriers;
   int64_t cycles = machine.launch.costs.cycles(plan.cost, work);
   if (opcode.unitFlag == UnitFlag::Off || (work.from != Memory::Acc && work.to != Memory::Acc))
     issue(plan.pipe, cycles, where, followsItsPipe);
@@ -241,8 +280,7 @@ void Processor::executeOnce(const Opcode &opcode, std::span<const Operand *const
   if (!plan.problem.empty())
     report(FaultKind::Bounds, where, plan.problem);
 
-  if (plan.pipe == Pipe::M || writesWholeBlocks(plan))
-    markPadding(where);
+  markSpill(where);
   // The source's meaning has no such space: lowering gives the op a scratch tile if the author's tiles lie there.
   if (plan.usesHiddenScratch && target.needsVectorBarriers && !machine.launch.sequential) {
     Storage &ub = memory(Memory::Vec, where);

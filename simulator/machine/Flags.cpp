@@ -250,8 +250,7 @@ void Processor::waitIntraBlock(Pipe pipe, int64_t flag, const Where &where) {
   CoreId sender = findPeer(pipe, flag, where).id;
   Flag &counter = flags[static_cast<int>(flag % machine.launch.target->flags)];
   Lane &lane = counter.lanes[static_cast<int>(SignalMode::OneCore)][sender.subblock];
-  // As with events, what follows the wait is issued only if the pipe's queue does not fill up, so it cannot be relied
-  // on.
+  // As with events, a signal that depends on later code of this core does not count: a queue may fill up first.
   waitUntil(
       where, [&] { return !lane.signals.empty(); },
       [&] {

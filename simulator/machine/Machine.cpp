@@ -57,12 +57,12 @@ void Machine::report(Fault fault) {
     outcome.faults.push_back(std::move(fault));
 }
 
-Mark Machine::taint(const Region &region, const Where &where) {
+Mark Machine::taint(const Region &region, const Where &where, bool isSpill) {
   const void *source = region.name ? static_cast<const void *>(region.name) : region.storage;
-  auto [known, isNew] = taintBySource.try_emplace({where.site, source}, UINT8_MAX);
+  auto [known, isNew] = taintBySource.try_emplace({where.site, source, isSpill}, UINT8_MAX);
   if (isNew && firstTaint + taints.size() < UINT8_MAX) {
     known->second = static_cast<Mark>(firstTaint + taints.size());
-    taints.push_back({where, region.name ? region.name : region.storage->name});
+    taints.push_back({where, region.name ? region.name : region.storage->name, isSpill});
   }
   return known->second;
 }
@@ -82,9 +82,12 @@ void Machine::reportTaint(Mark mark, const Where &where, std::string_view use) {
     return report({FaultKind::Uninitialized, where,
                    text("the result of ", describe(where), " depends on data that nothing has written, and ", use)});
   const Taint &origin = taints[index];
-  Fault fault = {FaultKind::Uninitialized, origin.where,
-                 text(describe(origin.where), " reads elements of ", origin.what,
-                      " that nothing has written, and the result ", use)};
+  std::string cause = origin.isSpill ? text(" leaves junk just past the valid elements of ", origin.what)
+                                     : text(" reads elements of ", origin.what, " that nothing has written");
+  Fault fault = {
+      FaultKind::Uninitialized, origin.where,
+      text(describe(origin.where), cause, ", and the result ", use,
+           origin.isSpill ? "; write those afterwards, with pto.tfillpad or a load into a tile with pad=" : "")};
   if (origin.where.site != where.site)
     fault.notes.push_back({where, text("through this ", describe(where))});
   report(std::move(fault));

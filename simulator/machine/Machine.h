@@ -81,7 +81,8 @@ public:
   std::string describe(CoreId core) const;
 
   /// The mark for whatever is computed from the unwritten bytes that the op at `where` reads from `region`.
-  Mark taint(const Region &region, const Where &where);
+  /// With `isSpill`, the mark for the junk that the op writes there.
+  Mark taint(const Region &region, const Where &where, bool isSpill = false);
   /// Reports that data with the taint `mark` is used by the op at `where`. `use` completes "the result ...".
   void reportTaint(Mark mark, const Where &where, std::string_view use);
 
@@ -117,9 +118,10 @@ private:
   struct Taint {
     Where where;
     std::string what;
+    bool isSpill;
   };
   std::vector<Taint> taints;
-  std::map<std::pair<uint32_t, const void *>, Mark> taintBySource;
+  std::map<std::tuple<uint32_t, const void *, bool>, Mark> taintBySource;
 
   // The working space of the tile op that is running.
   Plan plan;

@@ -1,4 +1,4 @@
-// How a tile op passes on the marks of data that was never written.
+// How a tile op passes on the marks of data that was never written, and where it leaves junk.
 
 #include "simulator/machine/Machine.h"
 
@@ -23,16 +23,57 @@ void spread(Matrix &in, char role, Matrix &out) {
   std::ranges::transform(in.values<int64_t>(), out.values<int64_t>(), out.values<int64_t>().begin(), std::ranges::max);
 }
 
-} // namespace
+/// The bytes that each line of the op's result in UB is rounded up to.
+int64_t getWrittenUnit(Plan &plan) {
+  const Tile &dst = plan.dstTile();
+  if (plan.pipe == Pipe::MTE2)
+    return dst.pad == 0 ? blockBytes : 1;
+  if (plan.target->ptoIsaPort != PtoIsaPort::A2A3)
+    return 1;
+  std::string_view name = plan.opcode->spec->mnemonic;
+  if (name == "texpands" || name == "trowexpand")
+    return 2;
+  // In these forms the scalar unit writes the ends of the lines.
+  int64_t perBlock = blockBytes / bytesOf(dst.type);
+  if (name == "ttrans")
+    return dst.layout.cols % std::max<int64_t>(perBlock, 16) ? 1 : blockBytes;
+  if (name == "tconcat")
+    return plan.tile(0).validCols % perBlock && plan.cols >= roundUp(plan.tile(0).validCols, perBlock) ? 1 : blockBytes;
+  constexpr std::string_view copiesBlocks[] = {"tmov", "tcolexpand", "tcolsum", "tcolmax", "tcolmin"};
+  return std::ranges::count(copiesBlocks, name) ? blockBytes : 1;
+}
 
-/// A matmul writes whole fractals, and some copies whole blocks.
-void Processor::markPadding(const Where &where) {
-  Plan &plan = machine.plan;
+/// The rows and columns that the op writes. Beyond those of its result, it writes junk.
+std::pair<int64_t, int64_t> getWrittenExtents(Plan &plan) {
   const Tile &dst = plan.dstTile();
   auto [height, width] = fractalShape(dst);
-  if (plan.pipe != Pipe::M)
-    (dst.layout.rowMajor ? width : height) = blockBytes / bytesOf(dst.type);
-  int64_t lastRows = -plan.rows & (height - 1), lastCols = -plan.cols & (width - 1);
+  if (plan.pipe == Pipe::M)
+    return {roundUp(plan.rows, height), roundUp(plan.cols, width)};
+  // A load does so on every chip and in every back end, so that is part of its meaning.
+  if (plan.isUnlowered && plan.pipe != Pipe::MTE2)
+    return {plan.rows, plan.cols};
+  if (plan.pipe == Pipe::FIX && dst.memory == Memory::Mat) {
+    std::string_view name = plan.opcode->spec->mnemonic;
+    const Tile &source = plan.tile(0);
+    if (name == "textract")
+      return {plan.rows, roundUp(plan.cols, width)};
+    bool takesAllRows = name == "tinsert" || plan.target->ptoIsaPort == PtoIsaPort::A2A3;
+    return {takesAllRows ? source.rows : source.validRows, roundUp(source.validCols, width)};
+  }
+  int64_t length = dst.layout.rowMajor ? plan.cols : plan.rows, element = bytesOf(dst.type);
+  if (dst.memory == Memory::Vec && length * element % blockBytes != 0)
+    length = roundUp(length * element, getWrittenUnit(plan)) / element;
+  return dst.layout.rowMajor ? std::pair(plan.rows, length) : std::pair(length, plan.cols);
+}
+
+} // namespace
+
+void Processor::markSpill(const Where &where) {
+  Plan &plan = machine.plan;
+  if (!std::holds_alternative<Tile>(plan.dst))
+    return;
+  const Tile &dst = plan.dstTile();
+  auto [writtenRows, writtenCols] = getWrittenExtents(plan);
   auto mark = [&](int64_t row, int64_t col, int64_t rows, int64_t cols) {
     if (rows == 0 || cols == 0)
       return;
@@ -42,10 +83,11 @@ void Processor::markPadding(const Where &where) {
     Region &region = machine.dstRegion;
     region.set(dst.storage ? *dst.storage : memory(dst.memory, where), part, rows, cols);
     if (region.end() <= region.storage->size)
-      region.storage->mark(region.ranges, plan.pipe == Pipe::M ? padding : neverWritten);
+      region.storage->mark(region.ranges,
+                           plan.pipe == Pipe::M ? padding : machine.taint(region, where, /*isSpill=*/true));
   };
-  mark(plan.rows, 0, lastRows, plan.cols + lastCols);
-  mark(0, plan.cols, plan.rows, lastCols);
+  mark(plan.rows, 0, writtenRows - plan.rows, writtenCols);
+  mark(0, plan.cols, plan.rows, writtenCols - plan.cols);
 }
 
 /// Leaves the marks of the planned op's result in `values.out`.

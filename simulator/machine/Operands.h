@@ -38,6 +38,9 @@ struct TileLayout {
   bool rowMajor = true;
   Fractal fractal = Fractal::None;
   int64_t fractalBytes = 512;
+
+  /// Whether adjacent elements are those of a column. Either the columns or the rows are the tile's lines.
+  bool linesAreColumns() const { return fractal == Fractal::None ? !rowMajor : fractal == Fractal::ColMajor; }
 };
 
 struct Tile {
@@ -52,6 +55,8 @@ struct Tile {
   int pad = 0;
   /// Whether copies pack the fractals by the valid extents, as a matmul always does.
   bool compact = false;
+  /// For a C++ tile: whether the valid length of its lines is in its type, by which pto-isa chooses its code.
+  bool hasStaticLength = false;
   /// For a tile that has not been placed: bytes of its own, in place of the core's memory.
   Storage *storage = nullptr;
   /// For messages. It must outlive the machine.

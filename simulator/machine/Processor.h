@@ -226,10 +226,11 @@ private:
   // Execute.cpp
   void executeOnce(const Opcode &opcode, std::span<const Operand *const> operands, const Where &where);
   void copyToOtherCore(const Opcode &opcode, std::span<const Operand *const> operands, const Where &where);
+  void addLineByLine(const Opcode &opcode, const Tile &tile, const View &view, const Where &where);
   void carryOut(const Where &where);
 
   // Marks.cpp
-  void markPadding(const Where &where);
+  void markSpill(const Where &where);
   void spreadMarks(const Where &where);
 
   BlockState &block;

@@ -3,8 +3,6 @@
 #include "simulator/machine/Text.h"
 #include "simulator/machine/TileOps.h"
 
-#include <limits>
-
 namespace sluice::sim {
 namespace {
 
@@ -100,14 +98,7 @@ void arrangeTranspose(Plan &plan) {
 template <typename T>
 T padValue(const Tile &tile) {
   constexpr int maximum = 2, minimum = 3;
-  if (tile.pad != maximum && tile.pad != minimum)
-    return 0;
-  if constexpr (std::is_floating_point_v<T>) {
-    return (tile.pad == maximum ? 1 : -1) * std::numeric_limits<T>::infinity();
-  } else {
-    int64_t span = int64_t(1) << 8 * bytesOf(tile.type), lowest = isUnsigned(tile.type) ? 0 : -span / 2;
-    return tile.pad == maximum ? lowest + span - 1 : lowest;
-  }
+  return tile.pad == maximum || tile.pad == minimum ? extremeOf<T>(tile.type, tile.pad == maximum) : 0;
 }
 
 void fillPadding(Values &values, Plan &plan) {

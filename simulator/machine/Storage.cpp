@@ -14,8 +14,6 @@ constexpr int64_t chunkBytes = blockBytes;
 /// In `chunkMarks`, for a chunk about which nothing is known.
 constexpr Mark unknown = UINT8_MAX;
 
-int64_t roundUp(int64_t value, int64_t unit) { return (value + unit - 1) / unit * unit; }
-
 bool allAre(const Mark *first, int64_t count, Mark mark) {
   // All the marks are equal if each equals the next.
   return *first == mark && std::memcmp(first, first + 1, count - 1) == 0;

@@ -10,6 +10,8 @@
 
 namespace sluice::sim {
 
+inline int64_t roundUp(int64_t value, int64_t unit) { return (value + unit - 1) / unit * unit; }
+
 struct ByteRange {
   int64_t begin, end;
 };
@@ -69,8 +71,7 @@ public:
   bool isWorkspace = false;
   /// A front end's promise that nothing writes this buffer. Its reads cannot race, so they need no history.
   bool isReadOnly = false;
-  /// Gives values to the bytes from the first argument to the second, when they are first needed. Without it they are
-  /// 0.
+  /// Gives values to the bytes from `begin` to `end` when they are first needed. Without it they are 0.
   std::function<void(std::byte *data, int64_t begin, int64_t end)> fill;
 
   /// The bytes or their marks, which reach at least to `end`. A later call with a greater `end` may move them.

@@ -45,20 +45,28 @@ void exponential(Values &values, Plan &) {
   exponentiate(values.in[0].values<float>().data(), values.out.values<float>().data(), values.out.size());
 }
 
+/// A reduction of no elements gives the identity of `Function`: 0, or the greatest or the least value.
+template <auto Function>
+void reduceNothing(Matrix &out, ElementType type) {
+  constexpr int ofOneAndTwo = Function(1, 2);
+  out.withType([&]<typename T>(T zero) {
+    std::ranges::fill(out.values<T>(), ofOneAndTwo == 1 + 2 ? zero : extremeOf<T>(type, ofOneAndTwo == 1));
+  });
+}
+
 /// Folds `lines` of `length` elements into one, element by element.
 template <auto Function, typename T>
 void foldLines(const T *in, int64_t lines, int64_t length, T *__restrict out) {
-  if (lines == 0)
-    std::fill_n(out, length, T());
-  else
-    std::copy_n(in, length, out);
+  std::copy_n(in, length, out);
   for (int64_t line = 1; line < lines; ++line)
     std::transform(out, out + length, in + line * length, out, Function);
 }
 
 template <auto Function>
-void reduceColumns(Values &values, Plan &) {
+void reduceColumns(Values &values, Plan &plan) {
   Matrix &in = values.in[0];
+  if (in.rows == 0)
+    return reduceNothing<Function>(values.out, plan.dstTile().type);
   values.out.withType([&]<typename T>(T) {
     foldLines<Function>(in.values<T>().data(), in.rows, in.cols, values.out.values<T>().data());
   });
@@ -66,17 +74,20 @@ void reduceColumns(Values &values, Plan &) {
 
 /// A long row is folded as a matrix of a fixed width first, so that the steps do not wait for each other.
 template <auto Function>
-void reduceRows(Values &values, Plan &) {
+void reduceRows(Values &values, Plan &plan) {
   constexpr int64_t width = 32;
   Matrix &in = values.in[0];
+  if (in.cols == 0)
+    return reduceNothing<Function>(values.out, plan.dstTile().type);
   values.out.withType([&]<typename T>(T) {
     int64_t lines = in.cols / width;
     for (int64_t row = 0; row < in.rows; ++row) {
       const T *first = in.values<T>().data() + row * in.cols;
       std::array<T, 2 * width> rest;
-      foldLines<Function>(first, lines, width, rest.data());
+      if (lines)
+        foldLines<Function>(first, lines, width, rest.data());
       T *end = std::copy(first + lines * width, first + in.cols, rest.data() + (lines ? width : 0));
-      values.out.values<T>()[row] = in.cols ? std::accumulate(rest.data() + 1, end, rest[0], Function) : T();
+      values.out.values<T>()[row] = std::accumulate(rest.data() + 1, end, rest[0], Function);
     }
   });
 }
@@ -161,8 +172,7 @@ void dequantize(Values &values, Plan &) {
 //===----------------------------------------------------------------------===//
 
 void arrangeTransfer(Plan &plan, const Tile &tile, const View &view) {
-  bool byColumns =
-      tile.layout.fractal == Fractal::None ? !tile.layout.rowMajor : tile.layout.fractal == Fractal::ColMajor;
+  bool byColumns = tile.layout.linesAreColumns();
   // A load into fractals takes its extents from the view. For other copies, pto-isa asserts that the two agree.
   bool followsView = tile.memory == Memory::Mat && tile.layout.fractal != Fractal::None;
   plan.rows = followsView ? view.rows() : std::min(view.rows(), tile.validRows);
@@ -194,6 +204,9 @@ void arrangeStore(Plan &plan) {
   arrangeTransfer(plan, plan.tile(0), std::get<View>(plan.dst));
   if (plan.inputs.size() == 2 && std::holds_alternative<Tile>(plan.inputs[1]))
     plan.roles[1] = 'c';
+  if (plan.tile(0).memory == Memory::Acc && plan.rows > 1 &&
+      std::get<View>(plan.dst).strides[View::rank - 2] < plan.cols)
+    plan.problem = "cannot store the accumulator to rows that overlap";
   plan.atomic = plan.opcode->option("atomicType") == "atomic_add";
   if (plan.atomic)
     plan.inputs.push_back(plan.dst);

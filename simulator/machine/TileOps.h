@@ -7,6 +7,8 @@
 #include "target/Costs.h"
 #include "target/Target.h"
 
+#include <limits>
+
 namespace sluice::sim {
 
 struct TileOpSpec;
@@ -21,6 +23,9 @@ struct Opcode {
   /// The op's attributes by their PTO names. A value is an enum's spelling, such as "RINT", or a decimal number.
   std::vector<std::pair<std::string, std::string>> options = {};
   UnitFlag unitFlag = UnitFlag::Off;
+  /// Whether this is a call of pto-isa as it stands. The emitters still rewrite an op of the IR that pto-isa gets
+  /// wrong.
+  bool isPtoIsaCall = false;
 
   /// Empty if the option was left out.
   std::string_view option(std::string_view name) const;
@@ -79,7 +84,6 @@ struct TileOpSpec {
   ///   c  the first row; a column of the result depends on its element
   ///   R  the valid columns of the result's rows; a row of the result depends on the whole row
   ///   C  the valid rows of the result's columns; a column of the result depends on the whole column
-  ///   A  the valid region; all of the result depends on all of it
   ///   M  the valid region, whose elements `compute` only moves; it is also run on their marks
   ///   w  nothing: it is a scratch tile, and ends up undefined
   ///   -  nothing: it is a scalar that `arrange` or `compute` takes from the plan
@@ -104,6 +108,20 @@ void applyStoreScales(Values &values, Plan &plan);
 
 /// The ops that choose elements, or move them to other places. Null if there is none of this name.
 const TileOpSpec *findRearrangement(std::string_view mnemonic);
+
+/// What pto-isa's code would get wrong in the planned op, to follow "pto-isa". Empty if nothing.
+std::string_view findPtoIsaFault(Plan &plan);
+
+/// The greatest or the least value of a type. Those of a float are infinite.
+template <typename T>
+T extremeOf(ElementType type, bool isGreatest) {
+  if constexpr (std::is_floating_point_v<T>) {
+    return (isGreatest ? 1 : -1) * std::numeric_limits<T>::infinity();
+  } else {
+    int64_t span = int64_t(1) << 8 * bytesOf(type), lowest = isUnsigned(type) ? 0 : -span / 2;
+    return isGreatest ? lowest + span - 1 : lowest;
+  }
+}
 
 /// Makes it a problem if the output starts where `input` does.
 void forbidInPlace(Plan &plan, size_t input);

@@ -18,20 +18,12 @@ def apply(op, sources, dst, scalar=""):
 
 
 COLUMN = "8x1xf32, blayout=col_major"
-SUMS = "!pto.tile_buf<acc, 32x32xf32, valid=9x32, blayout=col_major, slayout=row_major, fractal=1024, compact=1>"
-IN_L1 = "!pto.tile_buf<mat, 32x32xf16, valid=9x32, blayout=col_major, slayout=row_major>"
-LEAVE_COMPACT = f"""%a = pto.alloc_tile : {SUMS}
-%d = pto.alloc_tile : {IN_L1}
-pto.tmov ins(%a : {SUMS}) outs(%d : {IN_L1})
-"""
 for body, reason in [
     (apply("tdivs", ["8x8xi32"], "8x8xi32", "i32"), "divides integers"),
     (apply("tconcat", ["8x32xi8", "8x32xi8"], "8x64xi8"), "8 bits"),
     (apply("ttri", [], "8x8xf32", "i32"), "whole repeats"),
     (apply("tdequant", ["8x96xi8", COLUMN, COLUMN], "8x96xf32"), "one mask"),
     (apply("tfillpad", ["8x8xf32"], "8x8xf32, valid=4x8, pad=1"), "as many valid rows"),
-    (LEAVE_COMPACT, "ignores `compact`"),
-    (apply("tmov", [COLUMN], COLUMN), "column-major"),
     (apply("trowexpandsub", [COLUMN, "8x8xf32, valid=8x1"], "8x8xf32, valid=8x1"), "operands apart"),
     (apply("trowexpandadd", ["8x16xf32, valid=8x8", COLUMN], "8x8xf32"), "result's pitch"),
 ]:

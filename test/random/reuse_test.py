@@ -68,7 +68,8 @@ class Writer:
                 lambda: op("tmov", follows_input, OPEN, first),
                 lambda: op("trowmax", follows_input, OPEN, first),
                 lambda: op("tcolmax", follows_input, OPEN, first),
-                lambda: op("ttrans", whole, OPEN, first),
+                # A row that ended inside a block would spoil the rest of that block.
+                lambda: op("ttrans", whole, OPEN, part(others[0], cols, rows)),
                 lambda: op("tconcat", part(whole, cols=COLS), OPEN, part(first, cols=8), part(second, cols=8)),
                 lambda: op("tcolexpand", dst, OPEN, part(first, rows=1)),
                 lambda: op("tcolexpandadd", dst, OPEN, first, part(second, rows=1)),

@@ -59,6 +59,9 @@ CASES = [
     ("pto.cmo.cacheinvalid all #pto.address_space<vec>", "the only memory that is cached"),
     ('pto.set_flag["PIPE_Q", "PIPE_V", "EVENT_ID0"]', 'no pipe called "PIPE_Q"'),
     ("pto.trowsun ins(%tile : !tile) outs(%column : !column)", "the nearest op is pto.trowsum"),
+    ("pto.add ins(%tile, %tile : !tile, !tile) outs(%tile : !tile)", "the nearest op is pto.tadd"),
+    ("pto.section.vec {}", "the nearest op is pto.section.vector"),
+    ("%narrow = pto.alloc_tile : !pto.tile_buf<vec, 16x1xf32>", "needs blayout=col_major for a tile of one column"),
     ("pto.comm.twait(%view, %n : !view, i32)", "'pto.comm.twait' is not supported"),
     ("pto.initialize_l2l_pipe {dir_mask = 1}(%n : i32) -> !pto.pipe", "can overwrite unread slots"),
 ]

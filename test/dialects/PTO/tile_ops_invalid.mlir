@@ -119,7 +119,7 @@ func.func @option_of_wrong_kind(%tile: !tile, %half: !half) {
 !acc = !pto.tile_buf<acc, 16x64xf32, blayout=col_major, slayout=row_major, fractal=1024>
 
 func.func @matmul_memories(%mat: !mat, %right: !right, %acc: !acc) {
-  // expected-error @below {{multiplies a left tile by a right tile}}
+  // expected-error @below {{multiplies a left tile by a right tile into an acc tile, not}}
   pto.tmatmul ins(%mat, %right : !mat, !right) outs(%acc : !acc)
   return
 }

@@ -226,7 +226,7 @@ def per_row(k, name, element, form, order, valid=RAGGED, shape=None):
     options = {"dynamic": shape is not None}
     whole = k.load(a, element, shape=shape, **options)
     ins = [whole, k.load(v, element, "vec" if form == "block" else "column", **options)]
-    scratch = [k.empty((1, min(-(-(shape or valid)[0] // 8) * 8, 240) * block), element)] if form == "scratch" else []
+    scratch = [k.empty((1, min(-(-(shape or valid)[0] // 8) * 8, 256) * block), element)] if form == "scratch" else []
     step = -1 if order == "second" else 1
     d = whole if order == "in place" else k.empty(valid, element, shape=shape, **options)
     k.op(f"trowexpand{name}", ins[::step] + scratch, d)

@@ -1,23 +1,12 @@
-# RUN: python %s
+# RUN: env PYTHONPATH=%S/Inputs:%S/../../support python %s
 """Ops whose tiles pto-isa does not take as they are get other views of them, or an error."""
 
-import re
-
-import builder
 import harness
 import numpy as np
 from builder import Builder
+from corners import first_columns
 
 RANDOM = np.random.default_rng(1)
-builder.LAYOUTS["turned"] = "mat, {}, slayout=col_major"
-
-
-def first_columns(k, tile, cols):
-    rows = tile.valid[0]
-    kind = re.sub(r"\d+x\d+x(\w+), valid=\w+", rf"{rows}x{cols}x\1", tile.type)
-    return k.define(
-        f"pto.subview {tile.name}[{k.indices((0, 0))}] sizes [{rows}, {cols}] : {tile.type} -> {kind}", kind
-    )
 
 
 def emit(k, target="a3"):

@@ -112,7 +112,7 @@ def test_a_reduction_spreads_undefined_data_along_its_row():
             {ALL}{ragged("tstore", "out", "%c5", "%c8")}"""
 
     verdict(body("%c5", "%c64")).passes()
-    verdict(body("%c16", "%c63")).fails("uninitialized", at="trowmax")
+    verdict(body("%c16", "%c56")).fails("uninitialized", at="trowmax")
 
 
 def test_a_scratch_tile_ends_up_undefined():

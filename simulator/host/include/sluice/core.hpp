@@ -204,7 +204,7 @@ extern "C" inline int rtGetC2cCtrlAddr(uint64_t *address, uint32_t *length) {
   return 0;
 }
 
-// Each tile op of pto-isa sets the mask that it needs.
+// The mask is not simulated: the tile ops are taken to find it full, as pto-isa's code expects.
 inline void set_mask_norm() {}
 inline void set_vector_mask(uint64_t, uint64_t) {}
 
