@@ -79,7 +79,8 @@ private:
     StringRef letters = op.getInputKinds();
     size_t required = letters.rtrim("Wq").size();
     if (inputs.size() < required || inputs.size() > letters.size())
-      return op.emitOpError() << "takes " << required << (required < letters.size() ? " or one more" : "")
+      return op.emitOpError() << "takes " << required
+                              << (required < letters.size() ? " or " + std::to_string(letters.size()) : "")
                               << (letters.size() == 1 ? " input" : " inputs")
                               << (letters.contains('W') ? ", the last a scratch tile" : "") << ", but has "
                               << inputs.size();

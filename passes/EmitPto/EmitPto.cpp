@@ -2,6 +2,7 @@
 
 #include "dialects/PTO/PipeOps.h"
 #include "dialects/PTO/TileRules.h"
+#include "dialects/Source/Names.h"
 #include "passes/Emit/KernelType.h"
 #include "passes/Emit/Windows.h"
 #include "passes/EmitCpp/Text.h"
@@ -15,6 +16,7 @@
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "mlir/IR/ImplicitLocOpBuilder.h"
 #include "mlir/Transforms/WalkPatternRewriteDriver.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -22,6 +24,26 @@ using namespace mlir;
 using namespace sluice;
 
 namespace {
+
+/// ptoas prints `Inf.0f` and `NaN.0f`, which are not C++. It does not fold a narrowing that overflows.
+void computeIfNotFinite(arith::ConstantOp constant) {
+  auto number = dyn_cast<FloatAttr>(constant.getValue());
+  if (!number || number.getValue().isFinite())
+    return;
+  ImplicitLocOpBuilder builder(named(constant.getLoc(), "too_large"), constant);
+  Type single = builder.getF32Type(), wanted = number.getType();
+  APFloat largest = APFloat::getLargest(APFloat::IEEEsingle(), number.getValue().isNegative());
+  Value value = builder.create<arith::ConstantOp>(FloatAttr::get(single, largest));
+  value = builder.create<arith::TruncFOp>(builder.getF16Type(), value);
+  value = builder.create<arith::ExtFOp>(wanted.isF64() ? wanted : single, value);
+  if (number.getValue().isNaN())
+    value = builder.create<arith::SubFOp>(value, value);
+  if (value.getType() != wanted)
+    value = builder.create<arith::TruncFOp>(wanted, value);
+  value.setLoc(constant.getLoc());
+  constant.replaceAllUsesWith(value);
+  constant.erase();
+}
 
 /// Makes `op` mean to ptoas what it means to us.
 LogicalResult respell(Operation *op, PtoasVersion version) {
@@ -50,6 +72,7 @@ LogicalResult respell(Operation *op, PtoasVersion version) {
       .Case([](pto::DeclareGlobalOp view) {
         view->setAttr(view.stridesAttrName, Builder(view).getDenseI64ArrayAttr(view.getStrides()));
       })
+      .Case<arith::ConstantOp>(computeIfNotFinite)
       // Its MLIR is older than these flags.
       .Case([](arith::TruncIOp truncate) { truncate.setOverflowFlags(arith::IntegerOverflowFlags::none); });
   return success();

@@ -50,6 +50,17 @@ Operation *redeclare(OpOperand &operand, Type element, Value extentsFrom) {
   return alias;
 }
 
+/// ptoas wants one shape for some pairs of tiles. Of a shape, pto-isa uses only the pitch, so the rows can be restated.
+void matchRows(OpOperand &operand, Value like) {
+  auto tile = operand.get().getDefiningOp<AllocTileOp>();
+  TileType type = typeOf(operand.get()), wanted = typeOf(like);
+  if (!tile || type.getCols() != wanted.getCols() || type.getRows() == wanted.getRows())
+    return;
+  Value alias = OpBuilder(operand.getOwner()).clone(*tile)->getResult(0);
+  alias.setType(TileTypeBuilder(type).setShape(wanted.getRows(), type.getCols()).get());
+  operand.set(alias);
+}
+
 /// What 0.27 lacks of `op`, or nothing.
 StringRef findGapInOld(TileOp op) {
   Type element = op.getDst() ? getElementType(op.getDst().getType()) : Type();
@@ -101,6 +112,10 @@ LogicalResult sluice::respellOperands(TileOp op, PtoasVersion version) {
     redeclare(*placed, typeOf(placed->get()).getElementType(), placed->get())
         ->setAttr(viewSemanticsAttrName, StringAttr::get(op.getContext(), "subview"));
   }
+  if (op.getFamily() == Family::ColBinary)
+    matchRows(op->getOpOperand(0), op.getDst());
+  if (op.getFamily() == Family::Quantize && version != PtoasVersion::V027 && op.getScratch())
+    matchRows(op->getOpOperand(0), op.getScratch()->get());
   if (version == PtoasVersion::V027 && isa<TRowMinOp>(*op)) {
     TileType source = typeOf(op.getInputs().front()), scratch = typeOf(op.getScratch()->get());
     if (scratch.getRows() < source.getRows() || scratch.getCols() < source.getCols())

@@ -9,12 +9,15 @@ from harness import compile_kernel
 from table import CASES, build
 
 sources = [path.read_text() for path in Path(sys.argv[1]).glob("*.mlir")]
-sources += [re.sub(r"(create .* split rows)", r'\1 {transport = "pipe"}', source) for source in sources]
+with_pipes = [re.sub(r"(create .* split rows)", r'\1 {transport = "pipe"}', source) for source in sources]
 sources += [build(selection).source() for selection in CASES.values()]
 borrowed = set()
-for source in sources:
+for source in sources + with_pipes:
     for target in "a3", "a5":
-        code = re.sub(r'//.*|"[^"\n]*"|#include.*', "", compile_kernel(source, "--target", target).stdout)
+        result = compile_kernel(source, "--target", target)
+        # Not every FIFO can be a pipe, and A5 lacks some forms.
+        assert result.status == 0 or target == "a5" or source not in sources, result.stderr
+        code = re.sub(r'//.*|"[^"\n]*"|#include.*', "", result.stdout)
         declared = re.findall(r"using (\w+) =", code) + re.findall(r"(?:[\w>] |\*)(\w+)\(", code.replace("return ", ""))
         borrowed |= set(re.findall(r"(?<![.:\w])([A-Za-z]\w*)(?=::|<\w|\()", code)) - set(declared)
 assert {"TLOAD", "TPipe", "set_flag", "set_intra_block", "CmpMode"} <= borrowed

@@ -1,8 +1,6 @@
 # RUN: env PYTHONPATH=%S/Inputs:%S/../support python %s
 """The ops that are rewritten for ptoas 0.27 still give numpy's results."""
 
-import subprocess
-
 from harness import compile_kernel
 from table import CASES, build, copy_element, count, gather_pattern, quantize, reduce_rows, select, store_scaled
 
@@ -26,8 +24,7 @@ for selection, present, absent in [
     (cases_of(copy_element, reduce_rows, select), ["pto.trowmin"], []),
 ]:
     kernel = build(selection)
-    command = ["sluice", "compile", "-", "--emit", "pto", "--ptoas-version", "0.27"]
-    text = subprocess.run(command, input=kernel.source(), capture_output=True, text=True, check=True).stdout
+    text = compile_kernel(kernel.source(), "--emit", "pto", "--ptoas-version", "0.27").passes().stdout
     assert all(words in text for words in present) and not any(words in text for words in absent), text
     kernel.run("--as-written", source=text)
 

@@ -2,7 +2,6 @@
 """The scalar unit: its pipe, its cache, and the tiles that it changes."""
 
 import re
-import subprocess
 from dataclasses import replace
 
 import harness
@@ -14,12 +13,9 @@ ROW = np.arange(64)[None] + 100
 
 def lower(kernel, *options, without=None):
     """The kernel as .pto, less the lines that match `without`."""
-    done = subprocess.run(
-        ["sluice", "compile", "-", "--emit", "pto", *options], input=kernel.source(), capture_output=True, text=True
-    )
-    assert done.returncode == 0, done.stderr
-    assert not without or re.search(without, done.stdout), done.stdout
-    return re.sub(f".*{without}.*\n", "", done.stdout) if without else done.stdout
+    text = harness.compile_kernel(kernel.source(), "--emit", "pto", *options).passes().stdout
+    assert not without or re.search(without, text), text
+    return re.sub(f".*{without}.*\n", "", text) if without else text
 
 
 def needs(kernel, line, *phrases):

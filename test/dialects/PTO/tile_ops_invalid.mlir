@@ -13,7 +13,7 @@ func.func @too_few(%tile: !tile) {
 !tile = !pto.tile_buf<vec, 16x64xf32>
 
 func.func @too_many(%tile: !tile) {
-  // expected-error @below {{takes 1 or one more inputs}}
+  // expected-error @below {{takes 1 or 2 inputs}}
   pto.trsqrt ins(%tile, %tile, %tile : !tile, !tile, !tile) outs(%tile : !tile)
   return
 }

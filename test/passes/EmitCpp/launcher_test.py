@@ -2,7 +2,6 @@
 
 # RUN: python %s %examples
 
-import subprocess
 import sys
 from pathlib import Path
 
@@ -13,7 +12,7 @@ EXAMPLES = Path(sys.argv[1])
 
 
 def compile_to_cpp(path):
-    return subprocess.run(["sluice", "compile", path], capture_output=True, text=True, check=True).stdout
+    return harness.compile_kernel(path).passes().stdout
 
 
 def test_the_launcher_runs():

@@ -37,10 +37,8 @@ def strided(k, pointer, sizes, strides, dynamic=False):
     element = pointer.type.removeprefix("!pto.ptr<").removesuffix(">")
     strides = [k.argument(stride, "index") if dynamic and stride != 1 else stride for stride in strides]
     whole = f"!pto.tensor_view<{'?x' * len(sizes)}{element}>"
-    tensor = k.define(
-        f"pto.make_tensor_view {pointer.name}, shape = [{k.indices(sizes)}], strides = [{k.indices(strides)}] : {whole}",
-        whole,
-    )
+    layout = f"shape = [{k.indices(sizes)}], strides = [{k.indices(strides)}]"
+    tensor = k.define(f"pto.make_tensor_view {pointer.name}, {layout} : {whole}", whole)
     kind = f"!pto.partition_tensor_view<{'x'.join(map(str, sizes))}x{element}>"
     window = f"offsets = [{k.indices([0] * len(sizes))}], sizes = [{k.indices(sizes)}]"
     return k.define(f"pto.partition_view {tensor.name}, {window} : {whole} -> {kind}", kind)
