@@ -97,7 +97,7 @@ private:
       if (readyIds[later] != readyIds[later - 1] + 1)
         id = builder.create<arith::SelectOp>(builder.compare(arith::CmpIPredicate::uge, turn, builder.constant(later)),
                                              builder.add(turn, readyIds[later] - later), id);
-    return IndexBuilder::call(id, "ready_id");
+    return IndexBuilder::withName(id, "ready_id");
   }
 
   void addSignal(IndexBuilder &builder, const Channel &channel, Role role, bool posts, StringRef purpose = {}) {
@@ -143,7 +143,7 @@ private:
     if (int credits = group.window / group.batch; credits > 1) {
       Value zero = builder.constant(0), end = builder.constant(credits);
       auto loop = builder.create<scf::ForOp>(zero, end, builder.constant(1));
-      IndexBuilder::call(loop.getInductionVar(), "slot");
+      IndexBuilder::withName(loop.getInductionVar(), "slot");
       builder.setInsertionPointToStart(loop.getBody());
     }
     addSignal(builder, channel, role, role == Role::Drains, purpose);

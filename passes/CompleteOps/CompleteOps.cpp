@@ -33,7 +33,7 @@ void supplyScratch(TileOp op) {
   };
   Value rows = extent(0, type.getValidRows(), type.getRows()), cols = extent(1, type.getValidCols(), type.getCols());
   Value scratch = builder.create<AllocTileOp>(type, Value(), rows, cols);
-  op->insertOperands(op.getInputs().size(), IndexBuilder::call(scratch, "scratch"));
+  op->insertOperands(op.getInputs().size(), IndexBuilder::withName(scratch, "scratch"));
 }
 
 /// Counting on the vector pipe takes arithmetic, which pto-isa lacks for unsigned elements, and arith for all but

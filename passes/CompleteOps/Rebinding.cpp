@@ -109,9 +109,10 @@ LogicalResult resolve(Value tile, ArrayRef<Operation *> changes, const Order &or
     }
     if (!valid->empty()) {
       Value zero = builder.constant(0);
-      current = IndexBuilder::call(builder.create<SubviewOp>(type, current, zero, zero,
-                                                             ArrayRef<int64_t>{type.getRows(), type.getCols()}, *valid),
-                                   getName(tile));
+      current =
+          IndexBuilder::withName(builder.create<SubviewOp>(type, current, zero, zero,
+                                                           ArrayRef<int64_t>{type.getRows(), type.getCols()}, *valid),
+                                 getName(tile));
     }
     user->replaceUsesOfWith(tile, current);
   }

@@ -50,7 +50,7 @@ void splitIntoBands(TileOp op, int64_t height) {
     rows = builder.createOrFold<arith::MinSIOp>(rows, getValidRows(builder, dst));
   Value zero = builder.constant(0), step = builder.constant(height);
   auto loop = builder.create<scf::ForOp>(zero, rows, step);
-  Value first = IndexBuilder::call(loop.getInductionVar(), "line");
+  Value first = IndexBuilder::withName(loop.getInductionVar(), "line");
   op->moveBefore(loop.getBody()->getTerminator());
   builder.setInsertionPoint(op);
   OpFoldResult validRows = builder.getIndexAttr(1);

@@ -117,7 +117,7 @@ void copyEachLine(IndexBuilder &builder, Transfer &transfer) {
   Value lines = materialize(type.isBoxed() ? transfer.size(transfer.across) : valid[byColumns]);
   auto loop = builder.create<scf::ForOp>(zero, lines, one);
   builder.setInsertionPointToStart(loop.getBody());
-  Value line = IndexBuilder::call(loop.getInductionVar(), "line");
+  Value line = IndexBuilder::withName(loop.getInductionVar(), "line");
 
   // The rows of a tile run through all the axes but the last.
   Value offset = zero, rest = line;

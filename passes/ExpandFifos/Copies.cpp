@@ -28,7 +28,7 @@ Extents CopyBuilder::remaining(Extents whole, Extents start, Extents limit) {
     else if (bounds.of(extent).most > bounds.of(most).least)
       extent = createOrFold<arith::MinSIOp>(extent, most);
     if (extent != given && !getConstantIntValue(extent))
-      call(extent, name);
+      withName(extent, name);
   }
   return whole;
 }
@@ -59,7 +59,7 @@ Value CopyBuilder::retype(Value tile, pto::TileType type, Extents valid) {
       extent = constant(stated);
   Value zero = constant(0);
   Shape sizes = {type.getRows(), type.getCols()};
-  return call(create<pto::SubviewOp>(type, tile, zero, zero, ArrayRef(sizes), valid), getName(tile));
+  return withName(create<pto::SubviewOp>(type, tile, zero, zero, ArrayRef(sizes), valid), getName(tile));
 }
 
 Value CopyBuilder::narrowTile(Value tile, Extents size) {
@@ -101,7 +101,7 @@ Value CopyBuilder::narrowView(Value view, Extents start, Extents size) {
   if (type.getShape() == ArrayRef(shape) && !ShapedType::isDynamicShape(shape) && llvm::all_of(start, isZeroInteger))
     return view;
   auto narrow = pto::PartitionViewType::get(getContext(), shape, type.getElementType());
-  return call(create<pto::PartitionViewOp>(narrow, view, offsets, sizes), getName(view));
+  return withName(create<pto::PartitionViewOp>(narrow, view, offsets, sizes), getName(view));
 }
 
 /// Within UB, `tmov` copies whole blocks of each row.
@@ -155,7 +155,7 @@ void CopyBuilder::splat(Value tile, TypedAttr number) {
     bool alongRows = type.isBoxed() ? type.getFractalLayout() == pto::FractalLayout::RowMajor : type.isRowMajor();
     int64_t rows = type.getRows() / (alongRows ? 1 : 2), cols = type.getCols() / (alongRows ? 2 : 1);
     type = pto::TileTypeBuilder(type).setElementType(getI16Type()).setShape(rows, cols).setValid(rows, cols).get();
-    tile = call(create<pto::ReshapeOp>(type, tile), getName(tile));
+    tile = withName(create<pto::ReshapeOp>(type, tile), getName(tile));
     number = getIntegerAttr(getI16Type(), APInt::getSplat(16, cast<IntegerAttr>(number).getValue()));
   }
   create<pto::TExpandsOp>(create<arith::ConstantOp>(number).getResult(), tile);

@@ -104,7 +104,8 @@ protected:
 
   /// Has `copy` fill the ring's next tile, and returns what it does.
   Extents receive(CopyBuilder &builder, AcquireOp op, int position, function_ref<Extents(Value)> copy) {
-    Extents extents = copy(IndexBuilder::call(builder.acquire(ring, Port::Produce), getName(op.getResult(position))));
+    Extents extents =
+        copy(IndexBuilder::withName(builder.acquire(ring, Port::Produce), getName(op.getResult(position))));
     builder.release(ring, Port::Produce);
     return extents;
   }
@@ -324,7 +325,7 @@ private:
         Value last = builder.add(number, repeats);
         auto copies = builder.create<scf::ForOp>(number, last, builder.constant(1));
         builder.setInsertionPointToStart(copies.getBody());
-        number = IndexBuilder::call(copies.getInductionVar(), "copy");
+        number = IndexBuilder::withName(copies.getInductionVar(), "copy");
       }
       withView(builder, *analyses.supplies.of(op), number, extents, [&](Operation *drain, Value view, Extents size) {
         OpBuilder::InsertionGuard beforeBranch(builder);
@@ -367,7 +368,7 @@ private:
         offset = builder.createOrFold<arith::MulIOp>(offset, builder.constant(extent));
       isLast = builder.compare(CmpIPredicate::eq, piece, builder.constant(total - 1));
     }
-    Value source = IndexBuilder::call(builder.acquire(other, Port::Consume), other.getSymName());
+    Value source = IndexBuilder::withName(builder.acquire(other, Port::Consume), other.getSymName());
     if (isRagged(source.getType())) {
       auto extents = builder.create<UnrealizedConversionCastOp>(TypeRange(ValueRange(limit)), source);
       Extents left = builder.remaining({extents.getResult(0), extents.getResult(1)}, start, limit);
@@ -405,7 +406,7 @@ private:
 
   void end(CopyBuilder &builder, ReleaseOp, Extents extents) override {
     Value tile = builder.acquire(ring, Port::Consume);
-    Value slot = IndexBuilder::call(builder.acquire(other, Port::Produce), name + "_slot");
+    Value slot = IndexBuilder::withName(builder.acquire(other, Port::Produce), name + "_slot");
     builder.copyOut(tile, slot, builder.constants({0, 0}), extents);
     builder.release(other, Port::Produce);
     builder.release(ring, Port::Consume);

@@ -25,7 +25,7 @@ LogicalResult sendInitialObjects(CreateOp fifo, func::FuncOp entry) {
   CopyBuilder builder(&section->getRegion(0).front());
   builder.setLoc(fifo.getLoc());
   for (int object = 0; object < fifo.countInitial(); ++object) {
-    Value tile = IndexBuilder::call(builder.acquire(fifo, Port::Produce), fifo.getSymName() + "_initial");
+    Value tile = IndexBuilder::withName(builder.acquire(fifo, Port::Produce), fifo.getSymName() + "_initial");
     builder.splat(tile, fifo.getInitialValue(object));
     builder.release(fifo, Port::Produce);
   }

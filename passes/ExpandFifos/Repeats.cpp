@@ -54,7 +54,7 @@ void expand::expandRepeats(CreateOp fifo, Accesses accesses, int repeats) {
       Value object = objects[position / repeats];
       if (position % repeats)
         object = builder.create<arith::SelectOp>(spills(position), objects[position / repeats + 1], object);
-      result.replaceAllUsesWith(IndexBuilder::call(object, getName(result)));
+      result.replaceAllUsesWith(IndexBuilder::withName(object, getName(result)));
     }
     op.erase();
   }

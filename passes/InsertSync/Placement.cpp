@@ -52,8 +52,8 @@ struct Event {
       id = builder.add(builder.rotate(builder.multiply(trip, count % stream->width), offset, stream->width), firstId);
     if (known && trip && id.getParentBlock() == trip.getParentBlock())
       known->try_emplace(key, id);
-    createEvent(builder, sets, edge().from, edge().to, getConstantIntValue(id) ? id : IndexBuilder::call(id, "event"),
-                explain(edge().reason));
+    createEvent(builder, sets, edge().from, edge().to,
+                getConstantIntValue(id) ? id : IndexBuilder::withName(id, "event"), explain(edge().reason));
   }
 
   const Stream *stream;

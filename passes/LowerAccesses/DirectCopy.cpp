@@ -12,8 +12,8 @@ void sluice::copyDirect(IndexBuilder &builder, PoolOp pool, EndpointOp producer,
   OpBuilder::InsertionGuard guard(builder);
   auto takeSlot = [&] {
     builder.create<WaitOp>(producer.getSymName(), number);
-    return IndexBuilder::call(builder.create<SlotOp>(pool.getType(), producer.getSymName(), number),
-                              pool.getSymName() + "_slot");
+    return IndexBuilder::withName(builder.create<SlotOp>(pool.getType(), producer.getSymName(), number),
+                                  pool.getSymName() + "_slot");
   };
   if (producer.getCore() == Core::Cube) {
     Value slot = takeSlot();
@@ -26,8 +26,8 @@ void sluice::copyDirect(IndexBuilder &builder, PoolOp pool, EndpointOp producer,
 
   // The copy to L1 moves whole blocks, so the vector pipe has to lay out the fractals first.
   pto::TileType type = withFractals(cast<pto::TileType>(tile.getType()));
-  Value fractals = IndexBuilder::call(builder.create<pto::AllocTileOp>(type, Value(), Value(), Value()),
-                                      pool.getSymName() + "_fractals");
+  Value fractals = IndexBuilder::withName(builder.create<pto::AllocTileOp>(type, Value(), Value(), Value()),
+                                          pool.getSymName() + "_fractals");
   builder.create<pto::TMovOp>(tile, fractals);
   Value slot = takeSlot(), row = builder.constant(0), col = row;
   if (std::optional<Split> split = producer.getSplit())

@@ -257,7 +257,7 @@ private:
       // A dissolved FIFO lives on only in the names of its tiles.
       StringRef name = getName(result), fifo = side.shared->dissolved ? side.shared->pool.getSymName() : "";
       std::string prefix = fifo.empty() || name.starts_with(fifo) ? "" : (fifo + "_").str();
-      result.replaceAllUsesWith(IndexBuilder::call(tile, name.empty() ? fifo.str() : prefix + name.str()));
+      result.replaceAllUsesWith(IndexBuilder::withName(tile, name.empty() ? fifo.str() : prefix + name.str()));
     };
     if (side.straightness.holds()) {
       for (int index = side.held.size(); index < count; ++index) {
@@ -279,7 +279,7 @@ private:
       Value next = builder.get(side.acquired), last = builder.add(first, count);
       auto missing = builder.create<scf::ForOp>(next, last, builder.constant(1));
       IndexBuilder inside(missing.getBody());
-      begin(inside, side, IndexBuilder::call(missing.getInductionVar(), "object"));
+      begin(inside, side, IndexBuilder::withName(missing.getInductionVar(), "object"));
     }
     if (side.uncertain && least < count) {
       Value last = builder.add(first, count);

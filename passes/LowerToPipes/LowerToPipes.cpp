@@ -105,13 +105,13 @@ private:
     Value first = builder.create<pto::MakeTensorViewOp>(type, start, extents, strides, nullptr);
     Value pipe = builder.create<pto::InitializePipeOp>(
         builder.getType<pto::SlotPipeType>(), getPipeDirection(channel.getProducer()), getBytes(whole), slots, nullptr,
-        builder.getI32IntegerAttr(firstFlag), nullptr, IndexBuilder::call(first, channel.getName() + "_slots"),
+        builder.getI32IntegerAttr(firstFlag), nullptr, IndexBuilder::withName(first, channel.getName() + "_slots"),
         ValueRange());
     auto entry = builder.create<pto::DeclareGlobalOp>(type);
     if (shape[1] != whole.getCols())
       entry->setAttr(entry.stridesAttrName, builder.getDenseI64ArrayAttr({whole.getCols(), 1}));
-    IndexBuilder::call(pipe, channel.getName());
-    IndexBuilder::call(entry, channel.getName() + "_entry");
+    IndexBuilder::withName(pipe, channel.getName());
+    IndexBuilder::withName(entry, channel.getName() + "_entry");
 
     for (Operation *op : llvm::concat<Operation *const>(end.waits, end.posts)) {
       builder = IndexBuilder(op);
@@ -129,8 +129,8 @@ private:
         builder = IndexBuilder(use.getOwner());
         SmallVector<Value> origin = constants({0, 0});
         SmallVector<Value> sizes = constants(cast<pto::PartitionViewType>(slot.getType()).getShape());
-        use.set(IndexBuilder::call(builder.create<pto::PartitionViewOp>(slot.getType(), entry, origin, sizes),
-                                   channel.getName() + "_slot"));
+        use.set(IndexBuilder::withName(builder.create<pto::PartitionViewOp>(slot.getType(), entry, origin, sizes),
+                                       channel.getName() + "_slot"));
       }
       slot.erase();
     }

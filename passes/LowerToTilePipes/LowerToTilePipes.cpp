@@ -97,7 +97,7 @@ private:
       IndexBuilder builder(op);
       for (OpResult object : op->getResults()) {
         if (object.getResultNumber() == held.size())
-          held.push_back(IndexBuilder::call(begin(builder, object.getType()), getName(object)));
+          held.push_back(IndexBuilder::withName(begin(builder, object.getType()), getName(object)));
         object.replaceAllUsesWith(held[object.getResultNumber()]);
       }
       if (auto release = dyn_cast<ReleaseOp>(op))
@@ -147,8 +147,8 @@ private:
       for (OpResult object : op->getResults()) {
         Value offset = builder.multiply(builder.rotate(oldest, object.getResultNumber(), localSlots), slotBytes);
         Value address = builder.create<arith::AddIOp>(builder.create<arith::IndexCastOp>(base.getType(), offset), base);
-        object.replaceAllUsesWith(
-            IndexBuilder::call(builder.create<pto::AllocTileOp>(popped, address, Value(), Value()), getName(object)));
+        object.replaceAllUsesWith(IndexBuilder::withName(
+            builder.create<pto::AllocTileOp>(popped, address, Value(), Value()), getName(object)));
       }
       op->erase();
     }

@@ -64,7 +64,7 @@ private:
 
   /// Gives a lagging copy of a loop's variable a name after it.
   static Value lagging(Value value, scf::ForOp loop, int trips) {
-    return IndexBuilder::call(value, getName(loop.getInductionVar()) + "_lag" + Twine(trips));
+    return IndexBuilder::withName(value, getName(loop.getInductionVar()) + "_lag" + Twine(trips));
   }
 
   /// One loop with extra trips at its end, in which each stage runs if its own trip is in range.
@@ -115,7 +115,7 @@ private:
         builder.compare(Predicate::sge, builder.add(outer.getInductionVar(), root.getStep()), root.getUpperBound());
     Value extra = builder.create<arith::SelectOp>(isLastRun, builder.multiply(step, lagOf(*stages.rbegin())),
                                                   builder.constant(0));
-    pipelined = createLoop(inner, lower, IndexBuilder::call(builder.add(upper, extra), "end"), step);
+    pipelined = createLoop(inner, lower, IndexBuilder::withName(builder.add(upper, extra), "end"), step);
 
     for (int stage : stages) {
       OpBuilder::InsertionGuard guard(builder);
@@ -221,7 +221,7 @@ private:
     Value first = get(view, loop.getTiedLoopInit(carried)->get()), increment = get(view, body.getIncrement(carried));
     Value trips = builder.create<arith::DivUIOp>(
         builder.create<arith::SubIOp>(view.values.lookup(loop.getInductionVar()), start), step);
-    return IndexBuilder::call(builder.add(first, times(trips, increment)), getName(carried));
+    return IndexBuilder::withName(builder.add(first, times(trips, increment)), getName(carried));
   }
 
   Value getTile(View &view, pto::AllocTileOp old, const Tile &tile) {

@@ -44,8 +44,8 @@ RingView viewRing(Operation *section, Value pointer, PoolOp pool, EndpointOp end
     else
       ring.col = builder.multiply(core, slot.getCols() / vectorCoresPerBlock);
   }
-  IndexBuilder::call(ring.view, pool.getSymName() + "_slots");
-  IndexBuilder::call(ring.row, pool.getSymName() + "_first_row");
+  IndexBuilder::withName(ring.view, pool.getSymName() + "_slots");
+  IndexBuilder::withName(ring.row, pool.getSymName() + "_first_row");
   return ring;
 }
 
@@ -84,7 +84,7 @@ struct PlanWorkspace : sluice::impl::PlanWorkspaceBase<PlanWorkspace> {
         builder.setLoc(slot.getLoc());
         Value view =
             builder.create<pto::PartitionViewOp>(part, ring.view, ValueRange{row, ring.col}, ValueRange{rows, cols});
-        slot.replaceAllUsesWith(IndexBuilder::call(view, pool.getSymName() + "_slot"));
+        slot.replaceAllUsesWith(IndexBuilder::withName(view, pool.getSymName() + "_slot"));
         slot.erase();
       });
     }

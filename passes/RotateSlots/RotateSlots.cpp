@@ -20,7 +20,7 @@ namespace {
 struct RotateSlots : sluice::impl::RotateSlotsBase<RotateSlots> {
   Value getAddress(IndexBuilder &builder, pto::TileType type, int64_t base, Value slot) {
     if (!getConstantIntValue(slot))
-      IndexBuilder::call(slot, "slot");
+      IndexBuilder::withName(slot, "slot");
     Value offset = builder.multiply(slot, Buffer::getStride(type, pto::getTarget(getOperation())));
     return builder.create<arith::IndexCastOp>(builder.getI64Type(), builder.add(offset, base));
   }

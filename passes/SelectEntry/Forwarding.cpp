@@ -199,11 +199,11 @@ private:
         builder.setInsertionPointToStart(&builder.create<pto::VectorSectionOp>().getRegion().emplaceBlock());
       Value first = builder.constant(0), step = builder.constant(target.getRepeats());
       auto objects = builder.create<scf::ForOp>(first, drain.getCount(), step);
-      IndexBuilder::call(objects.getInductionVar(), "object");
+      IndexBuilder::withName(objects.getInductionVar(), "object");
       builder.setInsertionPointToStart(objects.getBody());
       auto acquire = [&](CreateOp fifo, Port port) {
         auto op = builder.create<AcquireOp>(tile, fifo.getSymName(), port, 1, ValueRange());
-        return IndexBuilder::call(op.getResult(0), fifo.getSymName());
+        return IndexBuilder::withName(op.getResult(0), fifo.getSymName());
       };
       Value from = acquire(pieces, Port::Consume), to = acquire(target, Port::Produce);
       builder.create<pto::TMovOp>(from, to);

@@ -54,7 +54,7 @@ Value IndexBuilder::compare(arith::CmpIPredicate predicate, Value a, Value b) {
   return create<arith::CmpIOp>(predicate, a, b);
 }
 
-Value IndexBuilder::call(Value value, const Twine &name) {
+Value IndexBuilder::withName(Value value, const Twine &name) {
   if (getName(value).empty())
     value.setLoc(named(value.getLoc(), name));
   return value;
@@ -64,7 +64,7 @@ Value IndexBuilder::counter(const Twine &name) {
   Block *block = getInsertionBlock();
   while (!pto::getDeclaredCore(block->getParentOp()))
     block = block->getParentOp()->getBlock();
-  return call(IndexBuilder(block).create<objectfifo::CounterOp>(), name);
+  return withName(IndexBuilder(block).create<objectfifo::CounterOp>(), name);
 }
 
 Value IndexBuilder::get(Value counter) { return create<objectfifo::GetOp>(getIndexType(), counter); }

@@ -28,14 +28,14 @@ public:
   /// The result of a `pto.get_*` op, as an index.
   template <typename PositionOp>
   mlir::Value position(llvm::StringRef name) {
-    return call(create<mlir::arith::IndexCastOp>(getIndexType(), create<PositionOp>()), name);
+    return withName(create<mlir::arith::IndexCastOp>(getIndexType(), create<PositionOp>()), name);
   }
 
   /// Moves into a new branch that only vector core 0 takes.
   void enterFirstCore();
 
   /// Gives `value` a name for messages and for the emitted code, unless it has one.
-  static mlir::Value call(mlir::Value value, const llvm::Twine &name);
+  static mlir::Value withName(mlir::Value value, const llvm::Twine &name);
 
   /// Declares a counter at the start of the section around the insertion point.
   mlir::Value counter(const llvm::Twine &name);

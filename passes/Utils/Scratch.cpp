@@ -15,7 +15,7 @@ Value sluice::declareScratch(IndexBuilder &builder, Type element, int64_t rows, 
                   .setValid(ShapedType::isDynamic(validRows) ? rows : validRows,
                             ShapedType::isDynamic(validCols) ? cols : validCols)
                   .get();
-  return IndexBuilder::call(builder.create<AllocTileOp>(type, Value(), Value(), Value()), "scratch");
+  return IndexBuilder::withName(builder.create<AllocTileOp>(type, Value(), Value(), Value()), "scratch");
 }
 
 TCvtOp sluice::convertToScratch(IndexBuilder &builder, Value source, Type element) {
