@@ -191,3 +191,8 @@ std::string sluice::asComment(StringRef text) {
   }
   return StringRef(comment).trim().str();
 }
+
+pto::Layout sluice::getTransferLayout(Operation *transfer) {
+  pto::TileType tile = typeOf(transfer->getOperand(cast<pto::TileOp>(transfer).getFamily() == pto::Family::Load));
+  return pto::linesAreColumns(tile) ? pto::Layout::DN : pto::Layout::ND;
+}

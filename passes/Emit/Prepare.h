@@ -36,6 +36,9 @@ mlir::LogicalResult flattenHandles(mlir::func::FuncOp function);
 /// Erases the pure ops and tiles that nothing uses.
 void eraseUnusedValues(mlir::func::FuncOp function);
 
+/// The layout in which a load or a store sees its view. pto-isa wants that of the tile.
+pto::Layout getTransferLayout(mlir::Operation *transfer);
+
 /// `text` on one line of printable characters, which cannot end or prolong a `//` comment.
 std::string asComment(llvm::StringRef text);
 

@@ -49,11 +49,6 @@ std::string spellTile(TileType type) {
   return "Tile<" + llvm::join(llvm::make_first_range(arguments), ", ") + ">";
 }
 
-/// pto-isa wants the layout in the view's type, where it must be the one that suits the tile.
-Layout getTransferLayout(Operation *transfer) {
-  return linesAreColumns(typeOf(transfer->getOperand(isa<TLoadOp>(transfer)))) ? Layout::DN : Layout::ND;
-}
-
 class CoreConverter final : public cpp::Converter {
 public:
   CoreConverter(cpp::CodeBuilder &builder, const OutlinedKernel &kernel, func::FuncOp core)

@@ -6,6 +6,7 @@
 #include "passes/Emit/KernelType.h"
 #include "passes/Emit/Windows.h"
 #include "passes/EmitCpp/Text.h"
+#include "passes/EmitPto/Layouts.h"
 #include "passes/EmitPto/Operands.h"
 #include "passes/EmitPto/Printer.h"
 #include "passes/EmitPto/Signals.h"
@@ -115,6 +116,7 @@ FailureOr<OutlinedKernel> prepareForPtoas(ModuleOp module, PtoasVersion version)
     return failure();
   for (func::FuncOp function : kernel->cores) {
     takeConstantBranches(function);
+    stateLayouts(function);
     // 0.27's pto.subset has no valid extents of its own. 0.60 refuses a `?` whose value it finds to be constant.
     placeWindows(function, [&](pto::SubviewOp window) {
       return version == PtoasVersion::V027 || onlyChangesType(window) ||
