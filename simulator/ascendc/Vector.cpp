@@ -7,17 +7,25 @@
 namespace sluice::sim {
 namespace {
 
-/// A source may be the destination itself, or lie apart from it.
+/// A source may be the destination itself, or lie apart from it. A repeat may also overwrite what an earlier one read.
 void checkOverlap(Instruction &call, const Stream &src, const Stream &dst) {
   auto same = [](ByteRange a, ByteRange b) { return a.begin == b.begin && a.end == b.end; };
   bool narrowsInPlace = src.base == dst.base && src.elementBytes() > dst.elementBytes();
   if (src.bounds.end <= dst.bounds.begin || dst.bounds.end <= src.bounds.begin || narrowsInPlace ||
       std::ranges::equal(src.runs, dst.runs, same))
     return;
-  for (ByteRange read : src.runs)
-    for (ByteRange written : dst.runs)
-      call.require(read.end <= written.begin || written.end <= read.begin, "reads ", src.name, " and writes ", dst.name,
-                   ", which overlap in part");
+  int64_t readBefore = 0;
+  for (ByteRange read : src.runs) {
+    int64_t writtenBefore = 0;
+    for (ByteRange written : dst.runs) {
+      int64_t delay = (writtenBefore - written.begin) - (readBefore - read.begin);
+      call.require(read.end <= written.begin || written.end <= read.begin ||
+                       (src.elementBytes() == dst.elementBytes() && delay >= repeatBytes),
+                   "reads ", src.name, " and writes ", dst.name, ", which overlap in part");
+      writtenBefore += written.end - written.begin;
+    }
+    readBefore += read.end - read.begin;
+  }
 }
 
 /// `opcode` is the tile op with the same arithmetic.

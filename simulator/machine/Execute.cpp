@@ -77,7 +77,8 @@ std::pair<int64_t, int64_t> extentsOfCompactLoad(const Tile &source, const Tile 
 }
 
 /// A vector instruction reads and writes a repeat at a time, so it can work in place only if each element stays where
-/// it is, or narrows.
+/// it is, or narrows, or lands on one that an earlier repeat has read. pto-isa goes by rows or by strips of columns, so
+/// that must be one of the same column.
 bool overlapsInPart(const Region &input, const Region &result) {
   if (input.storage != result.storage || input.end() <= result.ranges.front().begin ||
       result.end() <= input.ranges.front().begin)
@@ -86,10 +87,20 @@ bool overlapsInPart(const Region &input, const Region &result) {
   if (bytesOf(input.type) > bytesOf(result.type) ? input.ranges.front().begin == result.ranges.front().begin
                                                  : std::ranges::equal(input.ranges, result.ranges, same))
     return false;
-  return std::ranges::any_of(input.ranges, [&](ByteRange read) {
-    auto written = std::ranges::upper_bound(result.ranges, read.begin, {}, &ByteRange::end);
-    return written != result.ranges.end() && written->begin < read.end;
-  });
+  int64_t rowBytes = (result.rows() > 1 ? result.cols() : 1) * bytesOf(result.type);
+  // How many bytes of each operand come before its current range.
+  int64_t readBefore = 0, writtenBefore = 0;
+  for (auto read = input.ranges.begin(), written = result.ranges.begin();
+       read != input.ranges.end() && written != result.ranges.end();) {
+    int64_t delay = (writtenBefore - written->begin) - (readBefore - read->begin);
+    if (read->begin < written->end && written->begin < read->end &&
+        (bytesOf(input.type) != bytesOf(result.type) || delay < repeatBytes || delay % rowBytes))
+      return true;
+    auto [next, before] = read->end < written->end ? std::tie(read, readBefore) : std::tie(written, writtenBefore);
+    before += next->end - next->begin;
+    ++next;
+  }
+  return false;
 }
 
 /// Whether `view` has lines of `tile` that share elements.

@@ -52,6 +52,19 @@ def test_an_input_may_be_the_result_but_not_overlap_it_in_part():
         k.run() if passes else k.check().fails("bounds", "overlap in part", at="pto.tabs")
 
 
+def test_a_later_repeat_may_overwrite_what_an_earlier_one_has_read():
+    values = -np.arange(4 * 64.0).reshape(4, 64)
+    for source_at, passes in (256, True), (768, True), (32, False), (288, False):
+        k = Builder()
+        source = k.load(values, "f32", address=source_at)
+        k.expect(k.op("tabs", [source], k.empty((4, 64), "f32", address=0)), -values)
+        if passes:
+            k.run()
+            k.run("--emit", "ascendc")
+        else:
+            k.check().fails("bounds", "overlap in part", at="pto.tabs")
+
+
 def test_bytes_are_filled_in_pairs():
     for cols, keeps in (5, False), (6, True):
         assert bool(keeps_the_rest("texpands", "i8", lambda _, k: [k.constant(1, "i8")], (4, cols))) == keeps
