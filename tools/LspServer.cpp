@@ -3,6 +3,7 @@
 // MLIR's server drops the author's names, runs no pass, and has no hook for either. So it runs between two threads
 // that relay its messages: one notes the text of each file, and the other replaces what is published about that text.
 
+#include "dialects/Source/Definitions.h"
 #include "dialects/Source/Parsing.h"
 #include "dialects/Source/Source.h"
 #include "tools/Editor.h"
@@ -44,14 +45,17 @@ bool isSplitTest(StringRef text) { return text.contains("-split-input-file"); }
 /// To an editor, a byte-order mark that it has kept is one column.
 std::string withoutMark(StringRef text) { return text.consume_front("\xEF\xBB\xBF") ? " " + text.str() : text.str(); }
 
-/// What MLIR's server gets in place of `text`. It has no guard against what crashes its parser, and it cuts every file
-/// at comments that start like lit's marker.
+/// What MLIR's server gets in place of `text`. It has no guard against what stops its parser or a verifier, and it cuts
+/// every file at comments that start like lit's marker.
 std::string forServer(std::string text) {
   llvm::SourceMgr sources;
   sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(text), {});
-  MLIRContext context(MLIRContext::Threading::DISABLED);
-  ScopedDiagnosticHandler silence(&context, [](Diagnostic &) {});
-  if (failed(checkNesting(sources, &context)))
+  std::unique_ptr<MLIRContext> context = createKernelContext();
+  ScopedDiagnosticHandler silence(context.get(), [](Diagnostic &) {});
+  AsmParserState state;
+  Block block;
+  if (failed(checkNesting(sources, context.get())) ||
+      (succeeded(parseUnverified(sources, context.get(), block, state)) && failed(checkDefinitions(block))))
     return "";
   StringRef marker = kDefaultSplitMarker;
   if (!isSplitTest(text))

@@ -1,5 +1,7 @@
 #include "dialects/Source/Parsing.h"
 
+#include "dialects/Source/Definitions.h"
+
 #include "mlir/AsmParser/AsmParser.h"
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/IR/Verifier.h"
@@ -110,7 +112,7 @@ bool crashesReader(const llvm::MemoryBuffer &buffer, const ParserConfig &config)
     llvm::sys::Process::PreventCoreFiles();
     ScopedDiagnosticHandler silence(config.getContext(), [](Diagnostic &) {});
     close(STDERR_FILENO);
-    if (Block block; succeeded(readBytecodeFile(buffer, &block, config)))
+    if (Block block; succeeded(readBytecodeFile(buffer, &block, config)) && succeeded(sluice::checkDefinitions(block)))
       for (Operation &op : block)
         (void)verify(&op);
     std::_Exit(0);

@@ -5,6 +5,7 @@
 #include "dialects/PTO/Kernel.h"
 #include "dialects/PTO/PipeOps.h"
 #include "dialects/Source/Advice.h"
+#include "dialects/Source/Definitions.h"
 #include "dialects/Source/Names.h"
 #include "dialects/Source/Parsing.h"
 #include "support/Files.h"
@@ -141,6 +142,8 @@ OwningOpRef<ModuleOp> sluice::parseKernel(llvm::SourceMgr &sources, MLIRContext 
     module->getBody()->getOperations().splice(module->end(), block.getOperations());
   }
   recordNames(state, *module);
+  if (failed(checkDefinitions(*module->getBody())))
+    return {};
   replaceMemRefs(*module);
   module->walk(widenDirections);
   if (!target.empty())

@@ -1,6 +1,7 @@
 #include "dialects/ObjectFifo/Ops.h"
 #include "dialects/PTO/Kernel.h"
 #include "dialects/PTO/PipeOps.h"
+#include "dialects/Source/Definitions.h"
 #include "dialects/Source/Names.h"
 #include "passes/SeparateCores/Pass.h"
 #include "passes/SeparateCores/Preconditions.h"
@@ -217,7 +218,8 @@ struct SeparateCores : sluice::impl::SeparateCoresBase<SeparateCores> {
       if (function != entry)
         function.erase();
 
-    if (failed(hoistPreconditions(sections)))
+    // Views that calls returned now form one chain.
+    if (failed(checkDefinitions(entry.front())) || failed(hoistPreconditions(sections)))
       return failure();
     simplify(entry);
     return success();

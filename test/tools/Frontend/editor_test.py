@@ -35,7 +35,7 @@ def session(text, *messages):
     ]
     bodies = [json.dumps({"jsonrpc": "2.0"} | message) for message in messages]
     stream = "".join(f"Content-Length: {len(body)}\r\n\r\n{body}" for body in bodies)
-    output = subprocess.check_output(["sluice-lsp-server", "--stdio"], input=stream.encode())
+    output = subprocess.check_output(["sluice-lsp-server", "--stdio"], input=stream.encode(), timeout=120)
     return [json.loads(body) for body in re.split(rb"Content-Length: \d+\r\n\r\n", output)[2:-1]]
 
 
@@ -78,6 +78,16 @@ class Editor(unittest.TestCase):
         for line, message in enumerate(session(deep, {"method": "textDocument/didChange", "params": change})):
             self.assertEqual(errors(message), [(line, "brackets are nested more than 200 deep")])
         self.assertEqual(line, 1)
+
+    def test_a_view_cut_from_itself(self):
+        view = "!pto.partition_tensor_view<16x64xf32>"
+        lines = f"""%n = arith.fptosi %x : f32 to i32
+          %i = arith.index_cast %n : i32 to index
+          %part = pto.partition_view %part, offsets = [%i, %i], sizes = [%i, %i] : {view} -> {view}
+          pto.tstore ins(%same : !tile) outs(%part : {view})
+          return"""
+        [message] = session(KERNEL.replace("return", lines))
+        self.assertEqual(errors(message), [(10, "%part is used before it is defined")])
 
     def test_rulers_and_a_byte_order_mark(self):
         text = "\ufeff" + UNHELD_RELEASE.replace("func.func", "// ----------\nfunc.func")

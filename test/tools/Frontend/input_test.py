@@ -17,6 +17,16 @@ KERNEL = Path(sys.argv.pop())
 TEXT = KERNEL.read_text()
 # ASan reserves terabytes of address space, so it cannot start under a cap.
 SANITIZED = b"__asan_init" in Path(shutil.which("sluice")).read_bytes()
+VIEW = "!pto.partition_tensor_view<16x16xf32>"
+CUT = "%{} = pto.subview %{}[%c0, %c0] sizes [16, 16] : !t -> !t"
+DOUBLE = "pto.tadd ins(%{0}, %{0} : !t, !t) outs(%{0} : !t)"
+
+
+def cutting(*lines):
+    """A kernel with a tile %t0, whose `lines` start at line 7."""
+    head = ["!t = !pto.tile_buf<vec, 16x16xf32>", "func.func @k() attributes {pto.entry} {"]
+    values = ["%c0 = arith.constant 0 : index", "%one = arith.constant 1.0 : f32", "%t0 = pto.alloc_tile : !t"]
+    return "\n".join([*head, *values, "pto.texpands ins(%one : f32) outs(%t0 : !t)", *lines, "return", "}", ""])
 
 
 def sluice(*arguments, cap=(resource.RLIMIT_AS, 512 << 20), **options):
@@ -137,6 +147,28 @@ class Refusals(Case):
         self.assertRefused(self.compile(chain(8, 2)), "an entry takes pointers and scalars")
         self.assertRefused(self.compile(chain(100000, 1)), "nested more than 200 deep")
         self.assertRefused(self.compile(chain(60, 2)), "made of more than 10000 others")
+
+    def test_use_before_definition(self):
+        def kernel(*lines):
+            return self.compile(cutting(*lines), cap=(resource.RLIMIT_CPU, 20))
+
+        store = f"pto.tstore ins(%t0 : !t) outs(%part : {VIEW})"
+        self.assertRefused(kernel(CUT.format("t1", "t1"), DOUBLE.format("t1")), ":7:7: error: %t1 is used before it is")
+        window = f"%part = pto.partition_view %part, offsets = [%c0, %c0], sizes = [%c0, %c0] : {VIEW} -> {VIEW}"
+        self.assertRefused(kernel(store, window), "%part is used before")
+        self.assertRefused(kernel(DOUBLE.format("a"), CUT.format("a", "b"), CUT.format("b", "a")), "%a is used before")
+        self.assertRefused(kernel(store, f'%part = "pto.partition_view"() : () -> {VIEW}'), "%part is used before")
+
+    def test_views_of_views(self):
+        def chain(length, cut=CUT):
+            cuts = [cut.format(f"t{i + 1}", f"t{i}") for i in range(length)]
+            return cutting(*cuts, DOUBLE.format(f"t{length}"))
+
+        self.assertEqual(self.compile(chain(200)).returncode, 0)
+        self.assertRefused(self.compile(chain(201)), ":207:9: error: views of a tile are nested more than 200 deep")
+        header = "func.func private @cut(%a: !t) -> !t {\n%c0 = arith.constant 0 : index"
+        callee = f"{header}\n{CUT.format('b', 'a')}\nreturn %b : !t\n}}"
+        self.assertRefused(self.compile(chain(201, "%{} = call @cut(%{}) : (!t) -> !t") + callee), "views of a tile")
 
     def test_arguments(self):
         def function(count):
