@@ -8,6 +8,9 @@
 
 namespace sluice {
 
+/// Whether `op` is a load or a store.
+bool isTransfer(pto::TileOp op);
+
 /// Refuses the loads and stores among `ops` whose views no instruction can walk. Where that depends on a stride that
 /// follows from the arguments, adds a precondition to `entry`.
 mlir::LogicalResult checkTransfers(mlir::func::FuncOp entry, llvm::ArrayRef<pto::TileOp> ops);

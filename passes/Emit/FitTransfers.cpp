@@ -22,8 +22,6 @@ namespace {
 /// A load into L1 holds its stride in 16 bits. Other copies hold the gap between two lines, in bytes, in 32.
 constexpr int64_t maxStrideIntoL1 = UINT16_MAX, maxGap = UINT32_MAX;
 
-bool isTransfer(TileOp op) { return op.getFamily() == Family::Load || op.getFamily() == Family::Store; }
-
 /// A load or a store, as lines of adjacent elements. Axes are those of its view.
 struct Transfer {
   explicit Transfer(TileOp op)
@@ -62,20 +60,30 @@ struct Transfer {
 
 /// Computes `value` again from the entry's arguments. Null if it takes more than those, or could trap.
 Value recompute(OpBuilder &builder, Value value, DenseMap<Value, Value> &copies) {
-  if (auto argument = dyn_cast<BlockArgument>(value))
-    return argument.getOwner() == builder.getBlock() ? value : nullptr;
-  Operation *op = value.getDefiningOp();
-  if (!isa<arith::ArithDialect>(op->getDialect()) || op->getNumResults() != 1 || !isPure(op))
-    return nullptr;
-  if (auto known = copies.find(value); known != copies.end())
-    return known->second;
-  SmallVector<Value> operands =
-      llvm::map_to_vector(op->getOperands(), [&](Value operand) { return recompute(builder, operand, copies); });
-  if (llvm::is_contained(operands, Value()))
-    return copies[value] = nullptr;
-  Operation *copy = builder.clone(*op);
-  copy->setOperands(operands);
-  return copies[value] = copy->getResult(0);
+  auto isPending = [&](Value operand) { return !copies.contains(operand); };
+  auto copyOf = [&](Value operand) { return copies.lookup(operand); };
+  // A chain of arithmetic can be deeper than the call stack.
+  SmallVector<Value> stack = {value};
+  while (!stack.empty()) {
+    Value top = stack.back();
+    Operation *op = top.getDefiningOp();
+    if (!isPending(top)) {
+      stack.pop_back();
+    } else if (!op) {
+      copies[top] = top.getParentBlock() == builder.getBlock() ? top : nullptr;
+    } else if (!isa<arith::ArithDialect>(op->getDialect()) || op->getNumResults() != 1 || !isPure(op)) {
+      copies[top] = nullptr;
+    } else if (auto operand = llvm::find_if(op->getOperands(), isPending); operand != op->operand_end()) {
+      stack.push_back(*operand);
+    } else {
+      SmallVector<Value> operands = llvm::map_to_vector(op->getOperands(), copyOf);
+      Operation *copy = llvm::is_contained(operands, Value()) ? nullptr : builder.clone(*op);
+      if (copy)
+        copy->setOperands(operands);
+      copies[top] = copy ? copy->getResult(0) : nullptr;
+    }
+  }
+  return copyOf(value);
 }
 
 LogicalResult checkView(Transfer transfer) {
@@ -163,6 +171,8 @@ void copyEachLine(IndexBuilder &builder, Transfer &transfer) {
 }
 
 } // namespace
+
+bool sluice::isTransfer(TileOp op) { return op.getFamily() == Family::Load || op.getFamily() == Family::Store; }
 
 LogicalResult sluice::checkTransfers(func::FuncOp entry, ArrayRef<TileOp> ops) {
   OpBuilder builder(entry.front().getTerminator());

@@ -70,9 +70,8 @@ LogicalResult fitToPtoIsa(ArrayRef<pto::TileOp> ops, const Target &target) {
     if (failed(refuseUnsafeForm(op, target.ptoIsaPort)))
       return failure();
     pto::TileOp fill = guardEmptyReduction(op, bounds);
-    bool isTransfer = op.getFamily() == pto::Family::Load || op.getFamily() == pto::Family::Store;
     if ((fill && failed(fitOperands(fill, target))) ||
-        failed(isTransfer ? fitTransfer(op, bounds) : fitOperands(op, target)))
+        failed(isTransfer(op) ? fitTransfer(op, bounds) : fitOperands(op, target)))
       return failure();
   }
   return success();

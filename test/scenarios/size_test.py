@@ -44,6 +44,17 @@ def test_chain_of_branches_that_carry_a_scalar():
     )
 
 
+def test_a_stride_at_the_end_of_a_long_chain():
+    links = 100000
+    steps = ["arith.xori %s{}, %n : index", "arith.addi %s{}, %n : index"]
+    chain = [f"%s{k + 1} = {steps[k % 2].format(k)}" for k in range(links)]
+    view = f"%far_gm = pto.make_tensor_view %x, shape = [%c16, %c16], strides = [%s{links}, %c1] : !gm"
+    product = [alloc("m", type="mat"), load("m", 0, "mat", "far"), alloc("sum", type="acc"), square("sum", "m")]
+    kernel = Kernel("%s0 = arith.addi %n, %c16 : index", chain, view, product, store("sum", 0, "acc"))
+    assert "at most 65535 elements apart" in kernel.call("sluice", "compile").stdout
+    kernel.compute([X[0] @ X[0]], n=0)
+
+
 def copy(tile):
     return [send("rows", "filled", load("filled", tile)), take("rows", "ready", store("ready", tile))]
 
