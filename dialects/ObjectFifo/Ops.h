@@ -24,6 +24,10 @@ inline constexpr llvm::StringLiteral fixedAttrName = "objectfifo.fixed";
 /// that it runs, not in each trip.
 inline constexpr llvm::StringLiteral stageAttrName = "objectfifo.stage";
 
+/// On a loop: the lag that the author wants for each round trip. On the `scf.if` around a stage of a pipelined loop:
+/// all stages run for the same items, and this one so many trips late.
+inline constexpr llvm::StringLiteral lagAttrName = "objectfifo.lag";
+
 inline int getCopies(pto::AllocTileOp tile) {
   auto copies = tile->getAttrOfType<mlir::IntegerAttr>(copiesAttrName);
   return copies ? copies.getInt() : 1;

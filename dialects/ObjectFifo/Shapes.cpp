@@ -1,6 +1,7 @@
 // The extents and the padding of objects, as each end of a FIFO sees them.
 
 #include "dialects/ObjectFifo/Ops.h"
+#include "dialects/PTO/TileRules.h"
 #include "dialects/PTO/TileTypeBuilder.h"
 
 #include "llvm/ADT/APSInt.h"
@@ -17,11 +18,8 @@ Shape objectfifo::getStatedShape(Type type) {
 }
 
 Shape objectfifo::getLargestShape(Type type) {
-  Shape shape = getStatedShape(type);
-  if (auto tile = dyn_cast<pto::TileType>(type))
-    for (auto [extent, whole] : llvm::zip(shape, Shape{tile.getRows(), tile.getCols()}))
-      extent = ShapedType::isDynamic(extent) ? whole : extent;
-  return shape;
+  auto tile = dyn_cast<pto::TileType>(type);
+  return tile ? pto::getMostValid(tile) : getStatedShape(type);
 }
 
 pto::TileType objectfifo::withValidShape(pto::TileType type, Shape valid) {

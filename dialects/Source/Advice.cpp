@@ -137,7 +137,7 @@ void sluice::addAdvice(Diagnostic &error, llvm::SourceMgr &sources) {
 }
 
 void sluice::warnOfIgnoredAttributes(Operation *op) {
-  constexpr StringLiteral lag = "objectfifo.lag";
+  using objectfifo::lagAttrName;
   ArrayRef<NamedAttribute> attributes = op->getRawDictionaryAttrs().getValue();
   if (auto function = dyn_cast<func::FuncOp>(op)) {
     warnOfMisspellings(op->getLoc(), attributes, {pto::entryAttrName, pto::kernelKindAttrName});
@@ -150,10 +150,10 @@ void sluice::warnOfIgnoredAttributes(Operation *op) {
   } else if (isa<ModuleOp>(op)) {
     warnOfMisspellings(op->getLoc(), attributes, {pto::targetAttrName});
   } else if (isa<scf::ForOp>(op)) {
-    warnOfMisspellings(op->getLoc(), attributes, {lag});
-  } else if (op->getDiscardableAttr(lag) && !isa<scf::IfOp>(op)) {
+    warnOfMisspellings(op->getLoc(), attributes, {lagAttrName});
+  } else if (op->getDiscardableAttr(lagAttrName) && !isa<scf::IfOp>(op)) {
     // In a lowered kernel it also marks the branch around each stage of a pipeline.
-    emitWarning(op->getLoc()) << "the attribute '" << lag << "' has no effect here; it belongs on an scf.for";
+    emitWarning(op->getLoc()) << "the attribute '" << lagAttrName << "' has no effect here; it belongs on an scf.for";
   } else if (isa<objectfifo::AcquireOp, objectfifo::ReleaseOp, objectfifo::FillOp, objectfifo::DrainOp,
                  objectfifo::LinkOp>(op)) {
     for (NamedAttribute attribute : attributes)

@@ -1,6 +1,7 @@
 #include "passes/Analysis/Estimates.h"
 
 #include "dialects/ObjectFifo/Ops.h"
+#include "dialects/PTO/TileRules.h"
 #include "target/Costs.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -19,13 +20,12 @@ double sluice::estimateCycles(pto::TileOp op) {
     auto tile = dyn_cast<pto::TileType>(value.getType());
     return tile ? tile.getMemory() : Memory::Global;
   };
-  auto extent = [](int64_t valid, int64_t full) { return ShapedType::isDynamic(valid) ? full : valid; };
   Work work = {.elementBytes = 1, .from = memoryOf(op->getOperand(0)), .to = memoryOf(op.getDst())};
   for (OpOperand &operand : op->getOpOperands()) {
     auto tile = dyn_cast<pto::TileType>(operand.get().getType());
     if (!tile || &operand == op.getScratch())
       continue;
-    int64_t rows = extent(tile.getValidRows(), tile.getRows()), cols = extent(tile.getValidCols(), tile.getCols());
+    auto [rows, cols] = pto::getMostValid(tile);
     bool isMatmul = cost.form == OpCost::Form::Matmul, isDst = &operand == &op->getOpOperands().back();
     if (tile.getMemory() == Memory::Left)
       work.inner = cols;

@@ -1,5 +1,6 @@
 #include "passes/Analysis/Trace.h"
 
+#include "dialects/ObjectFifo/Ops.h"
 #include "dialects/PTO/Kernel.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -48,7 +49,7 @@ std::optional<Sum> sumOf(ArrayRef<Node> nodes) {
 std::optional<std::pair<int64_t, ArrayRef<Node>>> asStage(const Node &node) {
   if (!isa<scf::IfOp>(node.op) || !node.arms[1].empty())
     return std::nullopt;
-  if (auto lag = dyn_cast_or_null<IntegerAttr>(node.op->getDiscardableAttr(lagAttrName)))
+  if (auto lag = dyn_cast_or_null<IntegerAttr>(node.op->getDiscardableAttr(objectfifo::lagAttrName)))
     return std::pair<int64_t, ArrayRef<Node>>(lag.getValue().getLimitedValue(maxSum), node.arms[0]);
   return node.arms[0].size() == 1 ? asStage(node.arms[0].front()) : std::nullopt;
 }

@@ -9,10 +9,6 @@
 
 namespace sluice {
 
-/// On a loop: the lag that the author wants for each round trip. On the `scf.if` around a stage of a pipelined loop:
-/// all stages run for the same items, and this one so many trips late.
-inline constexpr llvm::StringLiteral lagAttrName = "objectfifo.lag";
-
 /// Numbers values so that two with one number are equal, even on different cores, in matching trips of equal loops.
 class ValueNumbers {
 public:

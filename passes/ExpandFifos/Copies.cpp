@@ -1,6 +1,7 @@
 #include "passes/ExpandFifos/Copies.h"
 
 #include "dialects/PTO/TileOps.h"
+#include "dialects/PTO/TileRules.h"
 #include "dialects/PTO/TileTypeBuilder.h"
 #include "dialects/Source/Names.h"
 #include "passes/Analysis/Bounds.h"
@@ -152,8 +153,8 @@ void CopyBuilder::pad(Value tile, Extents size) {
 void CopyBuilder::splat(Value tile, TypedAttr number) {
   // On A2/A3, ptoas fills no elements of 8 bits. Pairs of them do as well.
   if (auto type = cast<pto::TileType>(tile.getType()); type.getElementBytes() == 1) {
-    bool alongRows = type.isBoxed() ? type.getFractalLayout() == pto::FractalLayout::RowMajor : type.isRowMajor();
-    int64_t rows = type.getRows() / (alongRows ? 1 : 2), cols = type.getCols() / (alongRows ? 2 : 1);
+    bool byColumns = pto::linesAreColumns(type);
+    int64_t rows = type.getRows() / (byColumns ? 2 : 1), cols = type.getCols() / (byColumns ? 1 : 2);
     type = pto::TileTypeBuilder(type).setElementType(getI16Type()).setShape(rows, cols).setValid(rows, cols).get();
     tile = withName(create<pto::ReshapeOp>(type, tile), getName(tile));
     number = getIntegerAttr(getI16Type(), APInt::getSplat(16, cast<IntegerAttr>(number).getValue()));

@@ -44,7 +44,7 @@ Reach listLimits(pto::TileOp op, int axis) {
     // Other loads are at fault unless their view has the valid extents.
     if (dst.getMemory() != Memory::Mat || !dst.isBoxed())
       return {valid};
-    bool isAlongLines = axis == (dst.getFractalLayout() == pto::FractalLayout::RowMajor);
+    bool isAlongLines = axis != pto::linesAreColumns(dst);
     if (isAlongLines && pto::getTarget(op).ptoIsaPort == PtoIsaPort::A5)
       return {getViewExtent(op.getInputs()[0], axis), valid};
     return {getViewExtent(op.getInputs()[0], axis)};
@@ -128,14 +128,17 @@ Interval Coverage::boundsOf(OpFoldResult extent) {
 }
 
 /// Whether `value` stays the same for as long as the tile lives.
-bool Coverage::isFixed(Value value, int depth) const {
+bool Coverage::isFixed(Value value, int depth) {
   Operation *owner = value.getParentRegion()->getParentOp();
   Operation *loop = isa<LoopLikeOpInterface>(owner) ? owner : getEnclosingLoop(owner);
   if (!loop || loop->isAncestor(tile))
     return true;
   Operation *op = value.getDefiningOp();
-  return op && depth < maxDepth && !op->getNumRegions() && isMemoryEffectFree(op) &&
-         llvm::all_of(op->getOperands(), [&](Value operand) { return isFixed(operand, depth + 1); });
+  if (auto known = fixed.find(value); known != fixed.end())
+    return known->second;
+  bool result = op && depth < maxDepth && !op->getNumRegions() && isMemoryEffectFree(op) &&
+                llvm::all_of(op->getOperands(), [&](Value operand) { return isFixed(operand, depth + 1); });
+  return fixed[value] = result;
 }
 
 /// Whether that holds even when the two are from different trips.

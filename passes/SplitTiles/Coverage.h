@@ -24,7 +24,7 @@ public:
 
 private:
   Interval boundsOf(mlir::OpFoldResult extent);
-  bool isFixed(mlir::Value value, int depth = 0) const;
+  bool isFixed(mlir::Value value, int depth = 0);
   bool isAlwaysAtLeast(mlir::OpFoldResult extent, mlir::OpFoldResult other);
   bool covers(const Reach &reach, const Reach &other);
 
@@ -33,6 +33,7 @@ private:
   ValueNumbers &numbers;
   /// For the rows and the columns: the different reaches of the writers. Empty if they cannot be compared.
   std::array<llvm::SmallVector<Reach, 2>, 2> reaches;
+  llvm::DenseMap<mlir::Value, bool> fixed;
 };
 
 } // namespace sluice
