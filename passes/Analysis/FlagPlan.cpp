@@ -17,7 +17,9 @@ enum class Thrift {
   /// Leave out all that round trips imply, and share ids.
   Share,
   /// Also give FIFOs that state no depth the least that works, so that more of them fit on one counter.
-  Shrink
+  Shrink,
+  /// Also bring back the "free" signals. Without them a ring may need too many slots to share a counter.
+  SignalAll
 };
 
 class Planner {
@@ -90,14 +92,14 @@ private:
 
   static FlagGroup planAlone(const Channel &channel, std::optional<int> roundTrip, Thrift thrift) {
     // A reply frees a slot only if its wait holds the whole core, which is a loss where waits can hold one pipe.
-    if (thrift == Thrift::None && pto::getTarget(channel.pool).hasIntraBlockFlags)
+    if (thrift == Thrift::SignalAll || (thrift == Thrift::None && pto::getTarget(channel.pool).hasIntraBlockFlags))
       roundTrip.reset();
     if (roundTrip && (thrift != Thrift::None || !PoolOp(channel.pool).getFixed() || *roundTrip <= channel.getDepth()))
       return {{&channel}, false, 1, *roundTrip, {{&channel, *roundTrip}}};
     int batch = channel.getBatch(), slots = channel.getSlotsFor(channel.getDepth());
     if (channel.isDirect())
       slots = channel.getDepth() / batch * batch;
-    else if (thrift == Thrift::Shrink || slots > getLimit(channel))
+    else if (thrift >= Thrift::Shrink || slots > getLimit(channel))
       slots = channel.getSlotsFor(channel.getLeastDepth());
     return {{&channel}, true, batch, slots, {{&channel, slots}}};
   }
@@ -163,8 +165,17 @@ SmallVector<FlagGroup, 0> sluice::planFlags(const Channels &channels, int ids) {
   for (Thrift thrift : {Thrift::None, Thrift::Share})
     if (SmallVector<FlagGroup, 0> groups = planner.plan(thrift, ids); countIds(groups) <= ids)
       return groups;
-  SmallVector<FlagGroup, 0> groups = planner.plan(Thrift::Shrink, ids);
-  return countIds(groups) <= ids ? groups : planner.spread(groups, ids).value_or(groups);
+  SmallVector<FlagGroup, 0> closest;
+  for (Thrift thrift : {Thrift::Shrink, Thrift::SignalAll}) {
+    SmallVector<FlagGroup, 0> groups = planner.plan(thrift, ids);
+    if (countIds(groups) <= ids)
+      return groups;
+    if (std::optional<SmallVector<FlagGroup, 0>> spread = planner.spread(groups, ids))
+      return *spread;
+    if (closest.empty() || countIds(groups) < countIds(closest))
+      closest = std::move(groups);
+  }
+  return closest;
 }
 
 bool sluice::flagsSuffice(ModuleOp module) {

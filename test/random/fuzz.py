@@ -40,6 +40,8 @@ def judge_valid(driver, kernel):
         return Outcome("same bits, with direct paths")
     if reply.stage == "parse" and "left tiles lie column by column" in reply.log:
         return Outcome("has a window that the target's layout breaks up")
+    if reply.stage == "emission" and "copy the window to a tile of its own" in reply.log:
+        return Outcome("has a window that the target's pto-isa misreads")
     if reply.stage == "fine" and "hand-written flags or pipes" in reply.log:
         return Outcome("same bits, with hand-written pipes")
     if reply.stage == "fine":

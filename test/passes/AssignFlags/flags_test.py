@@ -174,6 +174,19 @@ def test_sixteen_fifos_in_a_chain():
             verify(source, lambda x, n=n: x[:n] @ np.linalg.matrix_power(W, 9) + 8, n)
 
 
+def test_free_signals_stay_where_replies_would_keep_fifos_from_sharing():
+    """The reply bounds each FIFO to 8 objects under way, and no two of those fit on one counter."""
+    fifos, reply = [Fifo(f"f{k}", options="depth 2") for k in range(13)], Fifo("reply", down=False)
+
+    def side(use, use_reply):
+        uses = "".join(use(fifo, f"i * 13 + {k}") for k, fifo in enumerate(fifos))
+        return loop(8, uses).rstrip() + " {objectfifo.lag = 0}\n" + use_reply(104)
+
+    source = kernel(side(Fifo.send, reply.keep), side(Fifo.keep, reply.send), [reply, *fifos])
+    for target in ("a3", "a5"):
+        verify(source, lambda x: x[:105] @ W, 0, "--launches", 2, "--target", target)
+
+
 def test_phases_share_an_id_while_one_core_is_still_in_the_first():
     fifos = [Fifo(f"f{k}", options="depth 3") for k in range(9)]
     cube = "".join(loop("n", fifo.send(f"{k} * n + i")) for k, fifo in enumerate(fifos))
