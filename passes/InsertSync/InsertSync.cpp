@@ -5,6 +5,7 @@
 #include "passes/InsertSync/Rings.h"
 #include "passes/InsertSync/Stages.h"
 
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 namespace sluice {
